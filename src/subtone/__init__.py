@@ -1,0 +1,36 @@
+"""Train a speech emotion recogniser on your own recordings from a handful of labels."""
+
+from typing import TYPE_CHECKING
+
+from subtone.errors import SubtoneError
+from subtone.imports import lazy_exports
+
+__version__ = "0.1.0"
+__all__ = [
+    "Model",
+    "SubtoneError",
+    "evaluate",
+    "extract",
+    "extract_signal",
+    "load",
+    "suggest",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from subtone.evaluation.evaluate import evaluate
+    from subtone.features.extract import extract, extract_signal
+    from subtone.labelling.suggest import suggest
+    from subtone.model.model import Model, load
+    from subtone.model.training import train
+
+__getattr__ = lazy_exports(
+    __name__,
+    Model="model.model",
+    evaluate="evaluation.evaluate",
+    extract="features.extract",
+    extract_signal="features.extract",
+    load="model.model",
+    suggest="labelling.suggest",
+    train="model.training",
+)

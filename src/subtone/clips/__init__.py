@@ -1,0 +1,1 @@
+"""The clip table, from and to users' formats and corpus layouts."""

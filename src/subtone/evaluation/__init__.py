@@ -1,0 +1,1 @@
+"""Splits, scores, the papers' experiments and reports."""

@@ -1,0 +1,39 @@
+"""The methods by name."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from subtone.errors import UsageError
+from subtone.imports import resolve
+
+if TYPE_CHECKING:
+    from subtone.learn.base import Learner
+
+DEFAULT_METHOD = "guided"
+
+# The estimator under subtone.learn, and the parameters that make it this method.
+METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "guided": ("guided:GuidedClassifier", {}),
+}
+
+
+def make_learner(
+    method: str, params: Mapping[str, Any] | None = None, **context: Any
+) -> "Learner":
+    """Build a method's estimator.
+
+    ``params`` are the user's, and an unknown one is an error. ``context`` (such as
+    ``random_state`` or ``device``) reaches only the estimators that have a use for it.
+    """
+    if method not in METHODS:
+        raise UsageError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}.")
+    reference, preset = METHODS[method]
+    learner = resolve(f"subtone.learn.{reference}")(**preset)
+    known = learner.get_params(deep=False)
+    params = params or {}
+    if unknown := [name for name in params if name not in known]:
+        raise UsageError(
+            f"The method {method} has no parameter {unknown[0]!r}. It has: {', '.join(known)}."
+        )
+    context = {name: value for name, value in context.items() if name in known}
+    return learner.set_params(**{**context, **params})

@@ -14,6 +14,7 @@ DEFAULT_METHOD = "guided"
 # The estimator under subtone.learn, and the parameters that make it this method.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "guided": ("guided:GuidedClassifier", {}),
+    "svm": ("svm:SVMClassifier", {}),
 }
 
 

@@ -1,0 +1,105 @@
+"""The linear support vector machine: a baseline, and the last stage of the other baselines."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils._param_validation import Interval
+
+from subtone.arrays import Floats, Integers
+from subtone.learn.base import UNLABELLED
+from subtone.learn.graph import Graph
+from subtone.learn.tuning import Scorer, Setting, Split, TunedLearner, class_balance
+
+COSTS = (1.0, 0.1, 10.0, 100.0)
+
+
+class Linear(NamedTuple):
+    weights: Floats
+    bias: Floats
+
+    def scores(self, X: Floats) -> Floats:
+        return X @ self.weights + self.bias
+
+    def write(self, graph: Graph, x: str) -> str:
+        return graph.affine(x, self.weights, self.bias)
+
+
+def train_svms(
+    X: Floats, y: Integers, costs: Sequence[float], *, seed: int, weights: Floats | None = None
+) -> Iterator[Linear]:
+    """Train a class-balanced, one-against-the-rest SVM on the labelled rows, for each cost.
+
+    Rows are standardised and scaled to a mean squared length of 1, so that a cost means the same
+    for any number of columns. ``weights`` has one value for each labelled row.
+    """
+    X, y = X[y != UNLABELLED].astype(np.float64), y[y != UNLABELLED]
+    scaler = StandardScaler(copy=False).fit(X)
+    scale = scaler.scale_ * np.sqrt(X.shape[1])
+    X = (X - scaler.mean_) / scale
+    coordinates, to_columns = _within_span(X)
+    balance = class_balance(y) * (1 if weights is None else weights)
+    for cost in costs:
+        svm = LinearSVC(C=cost, dual=True, tol=0.01, max_iter=200, random_state=seed)
+        with warnings.catch_warnings():
+            # The last digits of a high cost's solution come slowly, and change no label.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            svm.fit(coordinates, y, sample_weight=balance)
+        slopes, bias = svm.coef_.T, svm.intercept_
+        if len(bias) == 1:
+            slopes, bias = slopes * [-1, 1], bias * [-1, 1]
+        if to_columns is not None:
+            slopes = X.T @ (to_columns @ slopes)
+        slopes = slopes / scale[:, None]
+        yield Linear(slopes, bias - scaler.mean_ @ slopes)
+
+
+def _within_span(X: Floats) -> tuple[Floats, Floats | None]:
+    """Swap wide rows for coordinates in their own span, where the same SVM trains sooner."""
+    if X.shape[1] < 2 * len(X) or not X.any():
+        return X, None
+    variances, axes = np.linalg.eigh(X @ X.T)
+    kept = variances > 1e-9 * variances[-1]
+    lengths = np.sqrt(variances[kept])
+    return axes[:, kept] * lengths, axes[:, kept] / lengths
+
+
+class SVMClassifier(TunedLearner):
+    """A linear SVM on standardised features. Unlabelled rows are ignored.
+
+    Parameters
+    ----------
+    cost : float, optional
+        The SVM's C times the number of columns. By default the best of 0.1, 1, 10 and 100.
+    validation : {"auto", "holdout", "five-fold"} or array of row numbers
+        The labels that choose the cost and calibrate the probabilities.
+    random_state : int, optional
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **TunedLearner._parameter_constraints,
+        "cost": [Interval(Real, 0, None, closed="neither"), None],
+    }
+
+    def __init__(
+        self,
+        *,
+        cost: float | None = None,
+        validation: str | ArrayLike = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.cost = cost
+        self.validation = validation
+        self.random_state = random_state
+
+    def _candidates(self) -> list[Setting]:
+        return [{"cost": cost} for cost in (COSTS if self.cost is None else [self.cost])]
+
+    def _train(self, split: Split, settings: Sequence[Setting]) -> Iterator[Scorer]:
+        return train_svms(split.X, split.y, [each["cost"] for each in settings], seed=split.seed)

@@ -1,0 +1,1 @@
+"""The signal processing behind the classic feature sets: frames, their descriptors, statistics."""

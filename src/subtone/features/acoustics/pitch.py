@@ -1,0 +1,70 @@
+"""Voicing from the autocorrelation, and pitch from the cepstrum."""
+
+import numpy as np
+
+from subtone.arrays import Floats
+from subtone.audio import RATE
+from subtone.features.acoustics.frames import FFT_LENGTH, Frames
+
+HIGHEST_PITCH = 500
+VOICED_FROM = 0.55
+PEAK_SHARE = 0.6
+LARGEST_JUMP = 0.4
+# How fast the running mean follows a plausible pitch, and one that jumped.
+FOLLOW, FOLLOW_JUMP = 0.3, 0.1
+
+_SHORTEST_LAG = RATE // HIGHEST_PITCH
+_LAGS = FFT_LENGTH // 2
+
+
+def voicing_probability(frames: Frames) -> Floats:
+    """Return each frame's strongest autocorrelation at a possible period, over its energy."""
+    correlation = np.abs(_inverse_transform(frames.power))
+    # The lag just short of the range counts where it is a peak, not the slope down from lag 0.
+    before, edge = correlation[:, _SHORTEST_LAG - 2], correlation[:, _SHORTEST_LAG - 1]
+    rising = correlation[:, _SHORTEST_LAG:] > correlation[:, _SHORTEST_LAG - 1 : -1]
+    peak = (correlation[:, _SHORTEST_LAG:] * rising).max(axis=1)
+    peak = np.maximum(peak, edge * (edge > before))
+    return peak / np.maximum(correlation[:, 0], np.finfo(np.float32).tiny)
+
+
+def raw_pitch(frames: Frames, voicing: Floats) -> Floats:
+    """Return the pitch in Hz of each frame's first strong cepstral peak, and 0 where unvoiced."""
+    voiced = np.flatnonzero(voicing >= VOICED_FROM)
+    cepstrum = _inverse_transform(np.log1p(frames.power[voiced]))
+    in_range = cepstrum[:, _SHORTEST_LAG:]
+    strong = PEAK_SHARE * (in_range.max(axis=1) + np.abs(cepstrum).mean(axis=1))
+    rivals = np.maximum(np.maximum(in_range[:, :-2], in_range[:, 2:]), strong[:, None])
+    is_peak = in_range[:, 1:-1] > rivals
+    pitch = np.zeros(len(frames), np.float32)
+    pitch[voiced] = RATE / (_SHORTEST_LAG + 1 + is_peak.argmax(axis=1)) * is_peak.any(axis=1)
+    return pitch
+
+
+def track_pitch(raw: Floats) -> Floats:
+    """Clean a whole clip's raw pitch of jumps and lone frames. The result is one frame late."""
+    pitch = np.zeros(len(raw) + 2, np.float32)
+    voiced = np.flatnonzero(raw)
+    pitch[voiced + 2] = _hold_jumps(raw[voiced].tolist())
+    earlier, latest, following = pitch[:-2], pitch[1:-1], pitch[2:]
+    return np.where(earlier > 0, (earlier + latest) / 2 * (latest > 0), latest * (following > 0))
+
+
+def _hold_jumps(pitches: list[float]) -> list[float]:
+    """Put the running mean in place of each pitch that is far from it, as octave errors are."""
+    held = []
+    mean = pitches[0] if pitches else 0.0
+    for pitch in pitches:
+        step = pitch - mean
+        if abs(step) < LARGEST_JUMP * mean:
+            held.append(pitch)
+            mean += FOLLOW * step
+        else:
+            held.append(mean)
+            mean += FOLLOW_JUMP * step
+    return held
+
+
+def _inverse_transform(spectra: Floats) -> Floats:
+    """Return the first half of the inverse transform; the second is its mirror."""
+    return np.fft.irfft(spectra.astype(np.complex64))[:, :_LAGS]

@@ -13,11 +13,13 @@ __all__ = [
     "extract",
     "extract_signal",
     "load",
+    "read_clips",
     "suggest",
     "train",
 ]
 
 if TYPE_CHECKING:
+    from subtone.clips.read import read_clips
     from subtone.evaluation.evaluate import evaluate
     from subtone.features.extract import extract, extract_signal
     from subtone.labelling.suggest import suggest
@@ -31,6 +33,7 @@ __getattr__ = lazy_exports(
     extract="features.extract",
     extract_signal="features.extract",
     load="model.model",
+    read_clips="clips.read",
     suggest="labelling.suggest",
     train="model.training",
 )

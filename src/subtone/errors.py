@@ -21,5 +21,9 @@ class AudioError(DataError):
     """A recording or an array of samples cannot be read."""
 
 
+class TooLongError(DataError):
+    """Audio is longer than the caller allowed."""
+
+
 class ModelError(SubtoneError):
     """A model file is damaged, too new, or needs features that this release cannot make."""

@@ -28,6 +28,10 @@ def open_session(graph: bytes | Path) -> "InferenceSession":
     options.intra_op_num_threads = 1
     options.log_severity_level = 4  # Failures are raised; logging them too is noise.
     options.enable_mem_pattern = False  # It keeps a plan for each input length.
+    # A graph can name files to take its tensors from. Give it nowhere to look.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -18,9 +18,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def make_learner(
-    method: str, params: Mapping[str, Any] | None = None, **context: Any
-) -> "Learner":
+def make_learner(method: str, params: Mapping[str, Any] | None = None, **context: Any) -> "Learner":
     """Build a method's estimator.
 
     ``params`` are the user's, and an unknown one is an error. ``context`` (such as
@@ -37,4 +35,9 @@ def make_learner(
             f"The method {method} has no parameter {unknown[0]!r}. It has: {', '.join(known)}."
         )
     context = {name: value for name, value in context.items() if name in known}
-    return learner.set_params(**{**context, **params})
+    learner.set_params(**{**context, **params})
+    try:
+        learner._validate_params()
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+    return learner

@@ -1,0 +1,58 @@
+"""``subtone features``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from subtone.cli import options
+from subtone.features.registry import DEFAULT_FEATURES
+
+
+def features(
+    clips: options.ManyClips,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="A .csv, .parquet or .arff file.")
+    ],
+    feature_set: options.Features = DEFAULT_FEATURES,
+    labels_from_folders: options.LabelsFromFolders = False,
+    split_channels: options.SplitChannels = False,
+    column: options.Column = None,
+    check_speech: options.CheckSpeech = False,
+    device: options.Device = "auto",
+    precision: options.Precision = None,
+    weights: options.Weights = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write a table with a row of features for each clip."""
+    from subtone.audio.decode import warm_up
+
+    warm_up()  # The decoder starts while the imports below load.
+
+    from subtone.cli.inputs import open_clips
+    from subtone.cli.outcomes import Outcomes
+    from subtone.clips.read import read_clips
+    from subtone.features.extract import stream_features
+    from subtone.features.extractor import Extractor
+    from subtone.features.tables import write_feature_table
+
+    extractor = Extractor(
+        feature_set,
+        check_speech=check_speech,
+        device=device,
+        precision=precision,
+        weights=weights,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    table = open_clips(
+        clips,
+        outputs=[output],
+        labels_from_folders=labels_from_folders,
+        split_channels=split_channels,
+        column=column,
+    )
+    outcomes = Outcomes()
+    write_feature_table(outcomes.watch(stream_features(read_clips(table), extractor)), output)
+    outcomes.finish()

@@ -1,0 +1,105 @@
+"""``subtone predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from subtone.cli import options
+from subtone.errors import UsageError
+
+
+def predict(
+    model_file: options.ModelFile,
+    clips: options.ManyClips,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A table or annotation file, by its suffix. [default: CSV on standard output]",
+        ),
+    ] = None,
+    output_format: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help="textgrid, elan, audacity or label-studio."),
+    ] = None,
+    adapt: options.Adapt = False,
+    min_confidence: options.MinConfidence = None,
+    utterance_seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--utterances",
+            metavar="SECONDS",
+            help="Cut clips of any length at pauses, into utterances no longer than this.",
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="IMAGE", help="Draw each waveform with its emotions along it."),
+    ] = None,
+    summary: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Write each class's share by file and speaker."),
+    ] = None,
+    split_channels: options.SplitChannels = False,
+    column: options.Column = None,
+    check_speech: options.CheckSpeech = True,
+    device: options.Device = "auto",
+    precision: options.Precision = None,
+    weights: options.Weights = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Predict the emotion of each clip, or of each utterance in a long recording."""
+    from subtone.audio.decode import warm_up
+
+    warm_up()  # The decoder starts while the imports below load.
+
+    import pandas as pd
+
+    from subtone.cli.inputs import open_clips
+    from subtone.cli.outcomes import Outcomes
+    from subtone.clips.write import write_predictions, write_table
+    from subtone.files import check_output
+    from subtone.model.model import load
+
+    outputs = [path for path in (output, plot, summary) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise UsageError("--output, --plot and --summary each need a file of their own.")
+    for path in outputs:
+        check_output(path, [model_file])
+    model = load(model_file)
+    table = open_clips(clips, outputs=outputs, split_channels=split_channels, column=column)
+    if plot and not isinstance(table, pd.DataFrame):
+        raise UsageError("--plot draws waveforms, so it needs audio rather than a feature table.")
+    outcomes = Outcomes()
+    frames = outcomes.watch(
+        model.stream(
+            table,
+            adapt=adapt,
+            min_confidence=min_confidence,
+            utterance_seconds=utterance_seconds,
+            check_speech=check_speech,
+            device=device,
+            precision=precision,
+            weights=weights,
+            workers=workers,
+            scheduler=scheduler,
+        )
+    )
+    if not (plot or summary):
+        write_predictions(frames, output, format=output_format)
+    else:
+        predictions = pd.concat(frames, ignore_index=True)
+        write_predictions([predictions], output, format=output_format)
+        if summary:
+            from subtone.evaluation.summary import summarise
+
+            write_table([summarise(predictions)], summary)
+        if plot and isinstance(table, pd.DataFrame):
+            from subtone.evaluation.timeline import plot_timeline
+
+            plot_timeline(predictions, table, plot)
+    outcomes.finish()

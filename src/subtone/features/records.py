@@ -1,0 +1,75 @@
+"""What goes into extraction, and what comes out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from subtone.arrays import Floats, Samples
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Status(StrEnum):
+    OK = "ok"
+    NO_SPEECH = "no-speech"
+    TOO_SHORT = "too-short"
+    UNREADABLE = "unreadable"
+    UNCERTAIN = "uncertain"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One clip to describe. ``row`` comes back with its descriptions."""
+
+    row: int
+    source: Path | bytes | Samples
+    start: float | None = None
+    end: float | None = None
+    channel: int | None = None
+    origin: str = ""
+    cut: bool = False
+    """Describe each utterance of a long clip, rather than the clip as a whole."""
+    labelled: bool = False
+    """The user has heard speech here, so describe it even if the check finds none."""
+    views: tuple[str, ...] = ()
+    utterances_with_views: int = 1
+    max_seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """The outcome for a clip or an utterance. Times count from the start of the file."""
+
+    row: int
+    start: float
+    end: float
+    status: Status
+    reason: str = ""
+    fingerprint: str = ""
+    """A hash of the decoded samples."""
+    seconds: float = 0.0
+    """How much audio the vector stands for."""
+    vector: Floats | None = None
+    views: Mapping[str, Floats] = field(default_factory=dict)
+
+
+def make_requests(clips: "pd.DataFrame", **settings: Any) -> Iterator[Request]:
+    """Make a request, with the same ``settings``, for each row of a clip table."""
+    fields = clips.reindex(columns=["path", "start", "end", "channel", "origin"]).astype(object)
+    rows = fields.where(fields.notna(), None).itertuples(index=False, name=None)
+    for row, (path, start, end, channel, origin) in enumerate(rows):
+        yield Request(row, Path(path), start, end, channel, origin or "", **settings)
+
+
+def tabulate(clips: "pd.DataFrame", descriptions: list[Description]) -> "pd.DataFrame":
+    """Give each description the row of its clip, with its own span and outcome."""
+    outcome = {
+        name: [getattr(description, name) for description in descriptions]
+        for name in ("start", "end", "status", "reason", "fingerprint")
+    }
+    outcome["status"] = [status.value for status in outcome["status"]]
+    rows = clips.iloc[[description.row for description in descriptions]]
+    return rows.reset_index(drop=True).assign(**outcome)

@@ -1,0 +1,1 @@
+"""Features from the encoder of Whisper (Radford et al., 2023)."""

@@ -1,0 +1,94 @@
+"""The ``whisper-*`` feature sets."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from subtone.arrays import Floats, Samples
+from subtone.audio.signal import level, trim
+from subtone.errors import UsageError
+from subtone.features.base import EncoderOptions, FeatureSet
+from subtone.features.whisper.checkpoints import SIZES, Checkpoint
+from subtone.features.whisper.spectrogram import log_mel
+from subtone.runtime import open_session, resolve_device
+
+if TYPE_CHECKING:
+    from subtone.features.whisper.batched import BatchedEncoder
+
+STATISTICS = ("mean", "std")
+PRECISIONS = {"cpu": ("int8", "float32"), "cuda": ("float16", "float32")}  # The default first.
+CLIPS_PER_GPU_BATCH = 128
+
+
+class Whisper(FeatureSet):
+    """Every layer of the encoder, run on the clip's own length and pooled over time."""
+
+    version = 1
+    window_seconds = 30.0
+
+    def __init__(self, name: str, options: EncoderOptions) -> None:
+        super().__init__(name, options)
+        self._size = size = SIZES[name]
+        self.columns = [
+            f"layer{layer + 1}_{statistic}_{unit}"
+            for layer in range(size.layers)
+            for statistic in STATISTICS
+            for unit in range(size.width)
+        ]
+        # The lowest third of the layers carry voice and prosody; the higher ones, the words.
+        self.teacher_columns = range(max(2, size.layers // 3) * len(STATISTICS) * size.width)
+
+        self._checkpoint = Checkpoint(name, Path(options.weights) if options.weights else None)
+        self._device = resolve_device(options.device)
+        self.precision = options.precision or PRECISIONS[self._device][0]
+        if self.precision not in PRECISIONS[self._device]:
+            choices = " or ".join(PRECISIONS[self._device])
+            raise UsageError(f"On the device {self._device}, the precision is {choices}.")
+        self._carried = options.graph
+        if self._device == "cuda":
+            self.batch_size = CLIPS_PER_GPU_BATCH
+
+    @property
+    def weights(self) -> str:
+        return self._encoder.weights
+
+    def describe(self, samples: Samples) -> Floats:
+        return self.describe_batch([samples])[0]
+
+    def describe_batch(self, clips: Sequence[Samples]) -> Floats:
+        return self._encoder([log_mel(level(trim(clip)), bands=self._size.bands) for clip in clips])
+
+    def portable_encoder(self) -> bytes:
+        return self._carried or self._convert("int8").read_bytes()
+
+    @cached_property
+    def _encoder(self) -> "_ExportedEncoder | BatchedEncoder":
+        if self._carried:
+            return _ExportedEncoder(self._carried)
+        if self._device == "cuda":
+            from subtone.features.whisper.batched import BatchedEncoder
+
+            return BatchedEncoder(self._checkpoint.fetch(), device="cuda", precision=self.precision)
+        path = self._convert(self.precision)
+        try:
+            return _ExportedEncoder(path)
+        except Exception:  # It is damaged. ONNX Runtime's errors share no base class.
+            path.unlink(missing_ok=True)
+            return _ExportedEncoder(self._convert(self.precision))
+
+    def _convert(self, precision: str) -> Path:
+        return self._checkpoint.converted(version=self.version, precision=precision)
+
+
+class _ExportedEncoder:
+    def __init__(self, graph: bytes | Path) -> None:
+        self._session = open_session(graph)
+        self.weights: str = self._session.get_modelmeta().custom_metadata_map["weights"]
+
+    def __call__(self, spectrograms: Sequence[Floats]) -> Floats:
+        # One at a time: clips in an int8 batch would share a scale, and sway each other.
+        runs = (self._session.run(None, {"spectrogram": each[None]}) for each in spectrograms)
+        return np.concatenate([pooled for (pooled,) in runs])

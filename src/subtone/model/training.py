@@ -1,0 +1,168 @@
+"""From clips to a model."""
+
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from subtone import __version__
+from subtone.arrays import Integers
+from subtone.clips.read import Clips, read_clips
+from subtone.errors import DataError
+from subtone.features.extractor import ExtractionOptions, Extractor
+from subtone.features.registry import DEFAULT_FEATURES
+from subtone.features.tables import is_feature_table
+from subtone.learn.base import Learner
+from subtone.learn.registry import DEFAULT_METHOD, make_learner
+from subtone.model.adapt import Adapter
+from subtone.model.classifier import Classifier
+from subtone.model.dataset import Dataset, load_dataset
+from subtone.model.familiarity import Familiarity
+from subtone.model.model import Model, shorten
+
+MOST_CLASSES = 100
+MOST_CLIPS_NAMED = 10
+ROWS_PER_BLOCK = 2048
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    clips: Clips,
+    *,
+    unlabelled: Clips | None = None,
+    method: str = DEFAULT_METHOD,
+    features: str = DEFAULT_FEATURES,
+    seed: int = 0,
+    params: Mapping[str, Any] | None = None,
+    **options: Unpack[ExtractionOptions],
+) -> Model:
+    """Train an emotion recogniser on labelled and unlabelled clips.
+
+    Parameters
+    ----------
+    clips : a clip table, a DataFrame or a feature table, in which a blank label is unlabelled
+    unlabelled : more clips, whose labels are ignored
+    method, features : names from ``subtone train --help``
+    seed : the same seed and clips give the same model
+    params : for the constructor of the method's estimator
+    **options : as for ``Extractor``
+
+    Clips that cannot be used are logged, and counted in ``model.info()["left_out"]``.
+    """
+    extractor = Extractor(features, **options)
+    with_views = make_learner(method, params, random_state=seed).uses_views
+    if not is_feature_table(clips):
+        clips = read_clips(clips)
+        check_labels(clips)  # Before the slow part.
+    dataset = load_dataset(clips, unlabelled=unlabelled, extractor=extractor, with_views=with_views)
+    left_out = dataset.clips[~dataset.usable]
+    report_left_out(left_out)
+    model = fit_model(
+        dataset.close_up(), method=method, params=params, seed=seed, device=extractor.device
+    )
+    model.training["left_out"] = left_out["status"].value_counts().to_dict()
+    for decision in model.training["decisions"]:
+        log.info("%s", decision)
+    return model
+
+
+def fit_model(
+    dataset: Dataset,
+    *,
+    method: str = DEFAULT_METHOD,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> Model:
+    """Train on the usable clips of a dataset."""
+    dataset = _usable(dataset)
+    learner = fit_learner(dataset, method=method, params=params, seed=seed, device=device)
+    clips, X, speakers = dataset.clips, dataset.X, _speaker_codes(dataset)
+    counts = clips["label"].value_counts().sort_index()
+    blocks = np.array_split(X, len(X) // ROWS_PER_BLOCK + 1)
+    probabilities = np.concatenate([learner.predict_proba(block) for block in blocks])
+    classifier = Classifier(
+        tuple(counts.index),
+        learner.graph_,
+        Adapter.fit(X, probabilities, speakers),
+        Familiarity.fit(X, speakers, dataset.views),
+    )
+    training = {
+        "method": method,
+        "params": json.loads(json.dumps(dict(params or {}), default=_plain)),
+        "seed": int(seed),
+        "labelled": counts.to_dict(),
+        "unlabelled": int(clips["label"].isna().sum()),
+        "speakers": int(speakers.max() + 1),
+        "left_out": {},
+        "decisions": list(learner.decisions_),
+        "subtone": __version__,
+    }
+    return Model(classifier, dataset.features, training, np.unique(shorten(clips["fingerprint"])))
+
+
+def fit_learner(
+    dataset: Dataset,
+    *,
+    method: str = DEFAULT_METHOD,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> Learner:
+    """Fit a method's estimator. Its classes number the labels in sorted order."""
+    dataset = _usable(dataset)
+    check_labels(dataset.clips)
+    teacher_columns = dataset.features.teacher_columns()
+    learner = make_learner(
+        method, params, random_state=seed, device=device, teacher_columns=teacher_columns
+    )
+    # Numbering the classes here keeps one that is named "-1" from being taken as unlabelled.
+    classes = pd.factorize(dataset.clips["label"], sort=True)[0]
+    return learner.fit(dataset.X, classes, groups=dataset.clips.get("speaker"), views=dataset.views)
+
+
+def check_labels(clips: pd.DataFrame) -> None:
+    classes = clips["label"].dropna().unique()
+    if len(classes) < 2:
+        found = f"only {classes[0]!r} has any" if len(classes) else "no usable clip has a label"
+        raise DataError(
+            f"Training needs at least 1 labelled clip in each of 2 classes, but {found}. Fill in "
+            "the label column (5 clips a class is a good start), or run: subtone label"
+        )
+    if len(classes) > MOST_CLASSES:
+        raise DataError(
+            f"The labels name {len(classes)} classes, and the limit is {MOST_CLASSES}. "
+            "Is the right column being read as the label?"
+        )
+
+
+def report_left_out(clips: pd.DataFrame) -> None:
+    if clips.empty:
+        return
+    named = clips.sort_values("label", kind="stable").head(MOST_CLIPS_NAMED)  # Labelled first.
+    lines = [f"  {clip.file}: {clip.status}, {clip.reason}" for clip in named.itertuples()]
+    if len(clips) > len(named):
+        lines.append(f"  and {len(clips) - len(named)} more; `subtone predict` lists them all")
+    log.warning(
+        "Left out %d clips, %d of them labelled:\n%s",
+        len(clips),
+        clips["label"].count(),
+        "\n".join(lines),
+    )
+
+
+def _usable(dataset: Dataset) -> Dataset:
+    usable = dataset.usable
+    return dataset if usable.all() else dataset.take(usable)
+
+
+def _speaker_codes(dataset: Dataset) -> Integers:
+    return pd.factorize(dataset.clips.reindex(columns=["speaker"])["speaker"])[0]
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)

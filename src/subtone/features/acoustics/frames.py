@@ -1,5 +1,6 @@
 """Cutting audio into 25 ms frames, 10 ms apart, and taking their spectra."""
 
+import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,39 +11,55 @@ from subtone.arrays import Floats, Samples
 FRAME_LENGTH = 400
 FRAME_SHIFT = 160
 FFT_LENGTH = 512
+BINS = FFT_LENGTH // 2 + 1
 PRE_EMPHASIS = 0.97
 FRAMES_PER_BLOCK = 400
 
 _WINDOW = np.hamming(FRAME_LENGTH).astype(np.float32)
 
 
+class _Buffers(threading.local):
+    """Each thread's working memory. Fresh pages for every clip would double the time taken."""
+
+    def __init__(self) -> None:
+        self.padded = np.zeros((FRAMES_PER_BLOCK, FFT_LENGTH), np.float32)
+        self.spectra = np.empty((FRAMES_PER_BLOCK, BINS), np.complex64)
+        self.magnitude = np.empty((FRAMES_PER_BLOCK, BINS), np.float32)
+        self.power = np.empty((FRAMES_PER_BLOCK, BINS), np.float32)
+        self.lags = np.empty((FRAMES_PER_BLOCK, FFT_LENGTH), np.float32)
+
+
+_buffers = _Buffers()
+
+
 class Frames:
-    """Consecutive frames of some samples, one a row.
+    """A block of consecutive frames, one a row. Its arrays last until the thread's next block.
 
     Attributes
     ----------
     samples : the audio that the frames cover
     windowed : the frames after pre-emphasis and a Hamming window
-    magnitude, power : the spectra of ``windowed``, in ``FFT_LENGTH / 2 + 1`` bins
+    magnitude, power : the spectra of ``windowed``, in ``BINS`` columns
     """
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
-        emphasised = np.empty_like(samples)
-        emphasised[0] = 0
-        np.subtract(samples[1:], PRE_EMPHASIS * samples[:-1], out=emphasised[1:])
-        frames = slice_frames(emphasised)
+        emphasised = samples.copy()
+        emphasised[1:] -= PRE_EMPHASIS * samples[:-1]
+        rows = slice_frames(emphasised)
+        count = len(rows)
 
         # NumPy transforms several rows at once only if it has no padding to add.
-        padded = np.zeros((len(frames), FFT_LENGTH), np.float32)
-        self.windowed = np.multiply(frames, _WINDOW, out=padded[:, :FRAME_LENGTH])
-        # As in HTK, a frame sees no sample before its first.
-        padded[:, 0] = slice_frames(samples)[:, 0] * ((1 - PRE_EMPHASIS) * _WINDOW[0])
+        padded = _buffers.padded[:count]
+        self.windowed = np.multiply(rows, _WINDOW, out=padded[:, :FRAME_LENGTH])
+        # As in HTK, pre-emphasis sees no sample before the frame's first.
+        padded[:, 0] = samples[::FRAME_SHIFT][:count] * ((1 - PRE_EMPHASIS) * _WINDOW[0])
 
         # The default norm would send NumPy down its float64 path, which is several times slower.
-        self.magnitude: Floats = np.abs(np.fft.rfft(padded, norm="forward"))
+        spectra = np.fft.rfft(padded, norm="forward", out=_buffers.spectra[:count])
+        self.magnitude = np.abs(spectra, out=_buffers.magnitude[:count])
         self.magnitude *= FFT_LENGTH
-        self.power = np.square(self.magnitude)
+        self.power = np.square(self.magnitude, out=_buffers.power[:count])
 
     def __len__(self) -> int:
         return len(self.windowed)
@@ -61,3 +78,13 @@ def frame_blocks(samples: Samples) -> Iterator[Frames]:
     length = shift - FRAME_SHIFT + FRAME_LENGTH
     for start in range(0, len(samples) - FRAME_LENGTH + 1, shift):
         yield Frames(samples[start : start + length])
+
+
+def to_lags(spectra: Floats) -> Floats:
+    """Invert a block's real spectra, up to the lag from which the result is its own mirror.
+
+    The result lasts until the thread's next call.
+    """
+    as_complex = _buffers.spectra[: len(spectra)]
+    as_complex[:] = spectra
+    return np.fft.irfft(as_complex, out=_buffers.lags[: len(spectra)])[:, : FFT_LENGTH // 2]

@@ -4,7 +4,7 @@ import numpy as np
 
 from subtone.arrays import Floats
 from subtone.audio import RATE
-from subtone.features.acoustics.frames import FFT_LENGTH, Frames
+from subtone.features.acoustics.frames import Frames, to_lags
 
 HIGHEST_PITCH = 500
 VOICED_FROM = 0.55
@@ -14,24 +14,22 @@ LARGEST_JUMP = 0.4
 FOLLOW, FOLLOW_JUMP = 0.3, 0.1
 
 _SHORTEST_LAG = RATE // HIGHEST_PITCH
-_LAGS = FFT_LENGTH // 2
 
 
 def voicing_probability(frames: Frames) -> Floats:
     """Return each frame's strongest autocorrelation at a possible period, over its energy."""
-    correlation = np.abs(_inverse_transform(frames.power))
-    # The lag just short of the range counts where it is a peak, not the slope down from lag 0.
-    before, edge = correlation[:, _SHORTEST_LAG - 2], correlation[:, _SHORTEST_LAG - 1]
-    rising = correlation[:, _SHORTEST_LAG:] > correlation[:, _SHORTEST_LAG - 1 : -1]
-    peak = (correlation[:, _SHORTEST_LAG:] * rising).max(axis=1)
-    peak = np.maximum(peak, edge * (edge > before))
-    return peak / np.maximum(correlation[:, 0], np.finfo(np.float32).tiny)
+    lags = to_lags(frames.power)
+    correlation = np.abs(lags[:, _SHORTEST_LAG - 2 :])
+    # Only lags on a rise count, so that the slope down from lag 0 does not pass for a period.
+    flat = correlation.ravel()
+    flat[1:] *= flat[1:] > flat[:-1]
+    return correlation[:, 1:].max(axis=1) / np.maximum(lags[:, 0], np.finfo(np.float32).tiny)
 
 
 def raw_pitch(frames: Frames, voicing: Floats) -> Floats:
     """Return the pitch in Hz of each frame's first strong cepstral peak, and 0 where unvoiced."""
     voiced = np.flatnonzero(voicing >= VOICED_FROM)
-    cepstrum = _inverse_transform(np.log1p(frames.power[voiced]))
+    cepstrum = to_lags(np.log1p(frames.power[voiced]))
     in_range = cepstrum[:, _SHORTEST_LAG:]
     strong = PEAK_SHARE * (in_range.max(axis=1) + np.abs(cepstrum).mean(axis=1))
     rivals = np.maximum(np.maximum(in_range[:, :-2], in_range[:, 2:]), strong[:, None])
@@ -63,8 +61,3 @@ def _hold_jumps(pitches: list[float]) -> list[float]:
             held.append(mean)
             mean += FOLLOW_JUMP * step
     return held
-
-
-def _inverse_transform(spectra: Floats) -> Floats:
-    """Return the first half of the inverse transform; the second is its mirror."""
-    return np.fft.irfft(spectra.astype(np.complex64))[:, :_LAGS]

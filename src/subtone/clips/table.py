@@ -1,0 +1,141 @@
+"""From a sheet, as the user wrote it, to the clip table that the rest of subtone works with."""
+
+import os
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from subtone.arrays import Floats
+from subtone.clips.columns import Columns, in_milliseconds
+from subtone.clips.paths import locate_all
+from subtone.clips.sheet import Sheet
+from subtone.clips.text import printable, quoted
+from subtone.clips.times import MISSING, decimal_mark, parse_times
+from subtone.errors import TableError
+
+COLUMNS = ("file", "path", "origin", "label", "start", "end")
+OPTIONAL_COLUMNS = ("speaker", "channel")
+
+# Unlike Arrow's strings, Python's can hold file names that are not valid text.
+PATH_TYPE = pd.StringDtype("python", na_value=np.nan)
+SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
+
+
+def from_files(files: Sequence[str], paths: Sequence[str]) -> pd.DataFrame:
+    """Make the clip table of whole, unlabelled files."""
+    clips = pd.DataFrame(
+        {
+            "file": pd.Series([printable(file) for file in files], dtype="str"),
+            "path": pd.Series(paths, dtype=PATH_TYPE),
+        }
+    )
+    return clips.assign(origin="", label=pd.Series(dtype="str"), start=np.nan, end=np.nan)
+
+
+def from_sheet(sheet: Sheet, columns: Columns, *, needs_files: bool = True) -> pd.DataFrame:
+    """Make the clip table of a sheet, indexed by row number: one row for each row and rater."""
+    roles = columns.roles
+    origins = [f"{sheet.name}, {sheet.unit} {row}" for row in sheet.rows.tolist()]
+    if needs_files or "file" in roles:
+        files = _files(sheet, roles.get("file"))
+        clips = from_files(files, locate_all(files, sheet.folder))
+    else:
+        clips = from_files(origins, [os.path.abspath(origin) for origin in origins])
+    clips["origin"] = pd.Series(origins, dtype="str")
+    clips["start"], clips["end"] = _spans(sheet, roles)
+    if "speaker" in roles:
+        clips["speaker"] = _names(sheet, roles["speaker"])
+    if "channel" in roles:
+        clips["channel"] = _channels(sheet, roles["channel"])
+    clips = pd.concat([clips, _other_columns(sheet, columns)], axis=1).set_axis(sheet.rows)
+    by_rater = [clips.assign(label=_names(sheet, rater).array) for rater in columns.labels]
+    if len(by_rater) < 2:
+        return by_rater[0] if by_rater else clips
+    given = [votes[votes["label"].notna()] for votes in by_rater[1:]]
+    return pd.concat([by_rater[0], *given]).sort_index(kind="stable")
+
+
+def _files(sheet: Sheet, column: int | None) -> list[str]:
+    if column is None:
+        where = f"{sheet.name}, row {sheet.header_row}" if sheet.header_row else sheet.name
+        raise TableError(
+            f"{where}: no column names the audio files. Name one 'file'. "
+            f"The columns are {quoted(sheet.table.column_names)}."
+        )
+    files = sheet.trimmed(column).to_pylist()
+    if "" in files:
+        raise TableError(f"{sheet.where(files.index(''))}: the file is blank.")
+    return files
+
+
+def _names(sheet: Sheet, column: int) -> pd.Series:
+    cells = sheet.trimmed(column)
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pa.chunked_array([[normalize("NFC", cell) for cell in cells.to_pylist()]])
+    return _blanks_missing(cells).to_pandas().astype("str")
+
+
+def _blanks_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _spans(sheet: Sheet, roles: dict[str, int]) -> tuple[Floats, Floats]:
+    cells = {
+        role: sheet.trimmed(roles[role]).to_pylist()
+        for role in ("start", "end", "duration")
+        if role in roles
+    }
+    everything = [cell for column in cells.values() for cell in column]
+    mark = decimal_mark(everything, comma_likely=sheet.decimal_comma_likely)
+
+    def seconds(role: str) -> Floats:
+        if role not in roles:
+            return np.full(len(sheet.rows), np.nan)
+        return parse_times(
+            cells[role],
+            mark=mark,
+            milliseconds=in_milliseconds(sheet.table.field(roles[role]).name),
+            where=lambda position: f"{sheet.where(position)}: the {role}",
+        )
+
+    start = seconds("start")
+    end = np.nan_to_num(start) + seconds("duration") if "duration" in roles else seconds("end")
+    for position in np.flatnonzero(end < start)[:1]:
+        raise TableError(
+            f"{sheet.where(position)}: the end ({end[position]:g} s) is before the start "
+            f"({start[position]:g} s)."
+        )
+    return start, end
+
+
+def _channels(sheet: Sheet, column: int) -> pd.Series:
+    cells = sheet.trimmed(column).to_pylist()
+    numbers: dict[str, int | None] = {}
+    for cell in dict.fromkeys(cells):
+        name = cell.lower().removesuffix(".0")
+        if name in MISSING or name in SIDES:
+            numbers[cell] = SIDES.get(name)
+        elif name.isdecimal() and len(name) < 6:
+            numbers[cell] = int(name)
+        else:
+            raise TableError(
+                f"{sheet.where(cells.index(cell))}: the channel is {quoted([cell])}. Write a "
+                "number counted from 0, or 'left' or 'right'; or rename the column."
+            )
+    return pd.Series([numbers[cell] for cell in cells], dtype="Int64")
+
+
+def _other_columns(sheet: Sheet, columns: Columns) -> pd.DataFrame:
+    others: dict[str, pa.ChunkedArray] = {}
+    used = columns.used - {columns.roles.get("duration")}
+    for position, name in enumerate(sheet.table.column_names):
+        if position in used or not name:
+            continue
+        while name in others or name in COLUMNS or name in OPTIONAL_COLUMNS:
+            name += "_"
+        others[name] = _blanks_missing(sheet.text(position))
+    return pa.table(others).to_pandas() if others else pd.DataFrame(index=range(len(sheet.rows)))

@@ -1,0 +1,108 @@
+"""Excel workbooks, in and out."""
+
+import datetime
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pandas as pd
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils.escape import unescape
+
+from subtone.clips import limits
+from subtone.clips.columns import ROWS_SEARCHED, role_of
+from subtone.clips.paths import is_audio_name
+from subtone.clips.text import quoted, reading
+from subtone.errors import SubtoneError, TableError
+
+EXCEL_ROWS = 1_048_576
+
+
+@contextmanager
+def open_workbook(path: Path, *, editable: bool = False) -> Iterator[Any]:
+    with reading(path, "an Excel workbook"), warnings.catch_warnings(), path.open("rb") as file:
+        warnings.filterwarnings("ignore", module="openpyxl")  # About styles that we do not read.
+        unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        limits.check_size(f"{path}, unpacked,", unpacked, limits.MAX_MARKUP_BYTES)
+        yield openpyxl.load_workbook(
+            file, read_only=not editable, data_only=not editable, rich_text=editable
+        )
+
+
+def find_worksheet(book: Any, path: Path) -> Any:
+    """Return the one visible worksheet that lists files."""
+    visible = [page for page in book.worksheets if page.sheet_state == "visible"]
+    with_files = [page for page in visible if _lists_files(page)]
+    if len(with_files) > 1:
+        raise TableError(
+            f"{path}: the worksheets {quoted(page.title for page in with_files)} each list files. "
+            "Hide all but one, or save that one as its own file."
+        )
+    return (with_files or visible or book.worksheets)[0]
+
+
+def _lists_files(page: Any) -> bool:
+    head = [[cell for cell in row if cell] for row in islice(read_rows(page), ROWS_SEARCHED)]
+    has_header = any(len(row) > 1 and "file" in map(role_of, row) for row in head)
+    return has_header or sum(any(map(is_audio_name, row)) for row in head) > 1
+
+
+def read_rows(page: Any) -> Iterator[list[str]]:
+    page.reset_dimensions()  # Many programs write wrong ones.
+    return ([_as_shown(cell) for cell in row] for row in page.iter_rows())
+
+
+def _as_shown(cell: Any) -> str:
+    value = cell.value
+    if value is None or cell.data_type == "e":
+        return ""
+    if isinstance(value, str):
+        return unescape(value)
+    if isinstance(value, datetime.timedelta):
+        return str(value.total_seconds())
+    if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
+        # Speaker 01 is often the number 1, formatted as "00".
+        return str(int(value)).zfill(
+            0 if cell.number_format.strip("0") else len(cell.number_format)
+        )
+    return str(value)
+
+
+def set_text(cell: Any, text: str) -> Any:
+    """Store text that Excel will not take for a formula, even once the cell is edited."""
+    text = text.replace("_x", "_x005F_x") if unescape(text) != text else text
+    cell.value = ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", text).replace(
+        "\r", "_x000D_"
+    )
+    cell.data_type = "s"
+    if text.startswith(("=", "+", "-", "@")):
+        cell.quotePrefix = True
+    return cell
+
+
+def write_workbook(frames: Iterable[pd.DataFrame], draft: Path) -> None:
+    book = openpyxl.Workbook(write_only=True)
+    page = book.create_sheet("clips")
+    page.freeze_panes = "A2"
+    written = 0
+    try:
+        for position, frame in enumerate(frames):
+            written += len(frame)
+            if written >= EXCEL_ROWS:
+                raise SubtoneError(
+                    f"Excel holds {EXCEL_ROWS:,} rows. Write CSV or Parquet instead."
+                )
+            rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+            for row in rows if position else [list(frame.columns), *rows]:
+                page.append(
+                    [set_text(WriteOnlyCell(page), v) if isinstance(v, str) else v for v in row]
+                )
+    finally:
+        page.close()
+    book.save(draft)

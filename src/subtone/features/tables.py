@@ -1,0 +1,157 @@
+"""Feature tables in and out, as CSV, Parquet or ARFF: ours, and those of other tools."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from subtone.clips.columns import Columns, role_of, simplify
+from subtone.clips.labels import unify_spellings
+from subtone.clips.read import Clips, Source, list_sources
+from subtone.clips.sheet import TABLE_SUFFIXES, Sheet, from_frame, read_sheet
+from subtone.clips.table import from_sheet
+from subtone.clips.text import quoted
+from subtone.clips.times import MISSING
+from subtone.clips.write import write_table
+from subtone.errors import TableError
+
+FEWEST_FEATURES = 10
+FEWEST_FEATURES_BESIDE_FILES = 20
+"""Columns of fractions that make a feature table. A clip table may well hold a dozen ratings."""
+ROWS_SAMPLED = 200
+
+_BOOKKEEPING = re.compile(
+    r"(?:fold|draw|split|unnamed)\d*|(?:row|instance|frame)?(?:id|index|number|time)"
+    r"|(?:label|class|emotion|target|speaker)(?:id|index|idx|code|num|number|int|encoded)"
+    r"|name|status|reason|featureset|fingerprint|confidence|session|age|gender|sex"
+    r"|arousal|valence|dominance|activation|"
+)
+_NO_VALUE = pa.array(sorted(MISSING | {"?", "--undefined--"}))
+
+
+def is_feature_table(source: Clips) -> bool:
+    """Whether ``source`` is one table that holds features, to use in place of audio."""
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | list | tuple):
+        return False
+    sources = list_sources(source)
+    if len(sources) != 1:
+        return False
+    if isinstance(table := sources[0], pd.DataFrame):
+        floats = sum(dtype.kind == "f" for dtype in table.dtypes)
+        if floats < FEWEST_FEATURES and ("feature_set" not in table or floats <= 2):
+            return False
+        sheet = from_frame(table.head(ROWS_SAMPLED))
+    elif (suffix := Path(table).suffix.lower()) not in TABLE_SUFFIXES or suffix == ".arff":
+        return suffix == ".arff"
+    else:
+        try:
+            sheet = read_sheet(Path(table), most_rows=ROWS_SAMPLED)
+        except TableError:
+            return False  # Reading it as clips will say what is wrong.
+    return _holds_features(sheet)
+
+
+def _holds_features(sheet: Sheet) -> bool:
+    names = sheet.table.column_names
+    candidates = [i for i, name in enumerate(names) if _may_be_feature(name) and not role_of(name)]
+    if "feature_set" in names:
+        return bool(candidates)
+    lists_files = "file" in map(role_of, names) or sheet.names_audio()
+    needed = FEWEST_FEATURES_BESIDE_FILES if lists_files else FEWEST_FEATURES
+    for position in candidates:
+        values = _numbers(sheet, position)
+        needed -= values is not None and bool((np.modf(values)[0] != 0)[np.isfinite(values)].any())
+        if not needed:
+            return True
+    return False
+
+
+def read_feature_table(
+    source: Clips, *, column: str | None = None
+) -> tuple[pd.DataFrame, NDArray[np.float32], list[str]]:
+    """Return the clip table, the features, with NaN where they are missing, and their names."""
+    (table,) = list_sources(source)
+    sheet = _read(table)
+    found = sheet.columns(column)
+    names = sheet.table.column_names
+    candidates = [
+        i for i, name in enumerate(names) if i not in found.used and _may_be_feature(name)
+    ]
+    features = {i: values for i in candidates if (values := _feature(sheet, i)) is not None}
+    if not features or not len(sheet.rows):
+        raise TableError(f"{sheet.name} has no {'rows' if features else 'columns of numbers'}.")
+    columns = [names[position] for position in features]
+    if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+        raise TableError(f"{sheet.name}: several columns are named {quoted(repeated)}.")
+
+    rest = [position for position in range(len(names)) if position not in features]
+    if len(found.labels) > 1:
+        raise TableError(f"{sheet.name}: a feature table takes one label column. Name it 'label'.")
+    roles = {role: rest.index(position) for role, position in found.roles.items()}
+    about = Columns(roles, [rest.index(position) for position in found.labels])
+    clips = from_sheet(replace(sheet, table=sheet.table.select(rest)), about, needs_files=False)
+    clips = clips.assign(label=unify_spellings(clips["label"])).reset_index(drop=True)
+    return clips, np.ascontiguousarray(np.array(list(features.values())).T), columns
+
+
+def write_feature_table(frames: Iterable[pd.DataFrame], output: Path | None) -> None:
+    """Stream the frames that extraction gives to a file, or as CSV to standard output."""
+    write_table(frames, output)
+
+
+def _read(table: Source) -> Sheet:
+    return from_frame(table) if isinstance(table, pd.DataFrame) else read_sheet(Path(table))
+
+
+def _may_be_feature(name: str) -> bool:
+    """Rule out what would give the label away, or says nothing of the sound."""
+    return not (name.startswith("p_") or _BOOKKEEPING.fullmatch(simplify(name)))
+
+
+def _numbers(sheet: Sheet, position: int, rows: slice = slice(None)) -> NDArray[np.float32] | None:
+    """Return a column's numbers, or ``None`` if any of its cells is text."""
+    cells = sheet.table.column(position)[rows]
+    if not (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)):
+        if cells.type not in (pa.string(), pa.large_string()):
+            return None
+        try:
+            cells = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float32())
+        except pa.ArrowInvalid:
+            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _NO_VALUE), None, cells)
+            if sheet.decimal_comma_likely:
+                cells = pc.replace_substring(cells, ",", ".")
+    try:
+        return cells.cast(pa.float32(), safe=False).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _feature(sheet: Sheet, position: int) -> NDArray[np.float32] | None:
+    """Return a column of numbers, leave out one of text, and refuse numbers with text among them."""
+    if (values := _numbers(sheet, position)) is not None:
+        return (
+            values
+            if np.isfinite(values).any() or "feature_set" in sheet.table.schema.names
+            else None
+        )
+    cells = sheet.trimmed(position)
+    numeric = pc.match_substring_regex(cells, r"^[-+]?\d[\d.,]*([eE][-+]?\d+)?$").to_numpy()
+    filled = ~pc.is_in(pc.utf8_lower(cells), _NO_VALUE).to_numpy()
+    if 2 * numeric.sum() > filled.sum():
+        row = next(
+            i for i in range(len(cells)) if _numbers(sheet, position, slice(i, i + 1)) is None
+        )
+        raise TableError(
+            f"{sheet.where(row)}: {quoted([cells[row].as_py()])} in the column "
+            f"{quoted([sheet.table.field(position).name])} is not a number."
+        )
+    return None

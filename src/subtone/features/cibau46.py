@@ -10,7 +10,7 @@ from subtone.features.acoustics.descriptors import (
     root_mean_square,
 )
 from subtone.features.acoustics.frames import Frames, frame_blocks, slice_frames
-from subtone.features.acoustics.pitch import raw_pitch, track_pitch, voicing_probability
+from subtone.features.acoustics.periodicity import voiced_pitches
 from subtone.features.base import FeatureSet
 
 # The lowest bins of a 25 ms frame's own spectrum, which are 40 Hz apart.
@@ -20,7 +20,7 @@ SPECTRUM_BINS = range(1, 31)
 class Cibau46(FeatureSet):
     """12 mean MFCCs, 30 mean log-spectrum bands, and the mean and deviation of F0 and energy."""
 
-    version = 1
+    version = 2
     columns = (
         *(f"mfcc{order}_mean" for order in MFCC_ORDERS),
         *(f"log_spectrum{band}_mean" for band in SPECTRUM_BINS),
@@ -31,21 +31,14 @@ class Cibau46(FeatureSet):
     )
 
     def describe(self, samples: Samples) -> Floats:
-        contours = np.vstack([_measure(frames) for frames in frame_blocks(samples)])
-        spectral, energy, pitch = contours[:, :-2], contours[:, -2], track_pitch(contours[:, -1])
-        # With no voiced frame, the statistics of F0 are those of its zeros.
-        pitch = pitch[pitch > 0] if pitch.any() else pitch
-        prosody = pitch.mean(), energy.mean(), pitch.std(), energy.std()
+        spectral = np.vstack([_measure_spectra(frames) for frames in frame_blocks(samples)])
+        energy = root_mean_square(slice_frames(samples))
+        pitches = voiced_pitches(samples)
+        f0_mean, f0_std = (pitches.mean(), pitches.std()) if len(pitches) else (0, 0)
+        prosody = f0_mean, energy.mean(), f0_std, energy.std()
         return np.hstack([spectral.mean(axis=0, dtype=np.float64), prosody], dtype=np.float32)
 
 
-def _measure(frames: Frames) -> Floats:
-    """Return the MFCCs, log spectrum, energy and raw pitch, one frame a row."""
-    return np.column_stack(
-        [
-            mfcc(frames),
-            log_magnitude(np.abs(np.fft.rfft(frames.windowed)[:, SPECTRUM_BINS])),
-            root_mean_square(slice_frames(frames.samples)),
-            raw_pitch(frames, voicing_probability(frames)),
-        ]
-    )
+def _measure_spectra(frames: Frames) -> Floats:
+    low_spectrum = np.abs(np.fft.rfft(frames.windowed)[:, SPECTRUM_BINS])
+    return np.hstack([mfcc(frames), log_magnitude(low_spectrum)])

@@ -65,11 +65,11 @@ class Frames:
         return len(self.windowed)
 
 
-def slice_frames(samples: Samples) -> Floats:
+def slice_frames(samples: Samples, length: int = FRAME_LENGTH) -> Floats:
     """View the samples as overlapping rows, leaving out a last frame that is not whole."""
-    count = 1 + (len(samples) - FRAME_LENGTH) // FRAME_SHIFT
+    count = 1 + (len(samples) - length) // FRAME_SHIFT
     (step,) = samples.strides
-    return as_strided(samples, (count, FRAME_LENGTH), (FRAME_SHIFT * step, step), writeable=False)
+    return as_strided(samples, (count, length), (FRAME_SHIFT * step, step), writeable=False)
 
 
 def frame_blocks(samples: Samples) -> Iterator[Frames]:

@@ -1,4 +1,4 @@
-"""Voicing from the autocorrelation, and pitch from the cepstrum."""
+"""Pitch as in the INTERSPEECH 2009 set: voicing by autocorrelation, F0 from the cepstrum."""
 
 import numpy as np
 

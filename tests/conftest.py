@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
-from subtone.evaluation.demo import demo_clips
 from typer.testing import CliRunner
 
 import subtone
@@ -49,6 +48,8 @@ def write_wav():
 
 @pytest.fixture(scope="session")
 def _speech(tmp_path_factory, write_wav):
+    from subtone.evaluation.demo import demo_clips
+
     folder = tmp_path_factory.mktemp("speech")
     clips = subtone.read_clips(demo_clips())
     clips["turn"] = clips.groupby(["label", "speaker"]).cumcount()

@@ -1,0 +1,26 @@
+"""What subtone agrees to read. Every limit is far above real use."""
+
+from subtone.errors import AudioError
+
+MAX_HOURS = 24
+MAX_CHANNELS = 64
+MIN_RATE = 1_000
+MAX_RATE = 768_000
+
+
+def check_format(*, rate: float, channels: int) -> None:
+    """Refuse a sample rate or a channel count that no recording of speech has."""
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise AudioError(
+            f"The sample rate is {rate:,} Hz; it must be from {MIN_RATE:,} to {MAX_RATE:,} Hz."
+        )
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise AudioError(f"The audio has {channels:,} channels; it must have 1 to {MAX_CHANNELS}.")
+
+
+def check_length(seconds: float) -> None:
+    """Refuse to read more audio than one clip may hold."""
+    if seconds > MAX_HOURS * 3600:
+        raise AudioError(
+            f"The audio is longer than the limit of {MAX_HOURS} hours. Give it in shorter parts."
+        )

@@ -1,8 +1,10 @@
 """Setting labelled rows aside for validation, however few there are."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from subtone.arrays import Integers, Mask
+from subtone.errors import DataError, UsageError
 from subtone.learn.base import UNKNOWN_SPEAKER, UNLABELLED
 
 
@@ -30,3 +32,13 @@ def hold_out(
     """Pick one in ``one_in`` of each class's rows, rounded up; none if it has only one."""
     folds = validation_folds(y, speakers, random=random, folds=one_in)
     return folds[0] if folds else np.zeros(len(y), dtype=bool)
+
+
+def given_rows(y: Integers, numbers: ArrayLike) -> Mask:
+    """Check the rows that the user lists for validation, and mark them."""
+    held = np.isin(np.arange(len(y)), numbers)
+    if held.sum() != np.size(numbers) or not held.any() or UNLABELLED in y[held]:
+        raise UsageError("validation must list the numbers of labelled rows, each once.")
+    if not np.isin(y[held], y[~held]).all():
+        raise DataError("The validation rows leave a class with no label to train on.")
+    return held

@@ -14,7 +14,20 @@ DEFAULT_METHOD = "guided"
 # The estimator under subtone.learn, and the parameters that make it this method.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "guided": ("guided:GuidedClassifier", {}),
+    "ssae": ("ssae:SSAEClassifier", {}),
+    "ssae-skip": ("ssae:SSAEClassifier", {"skip": True}),
+    "dnn": ("ssae:DNNClassifier", {}),
+    "deep-ae": ("deep_autoencoder:DeepAutoencoderClassifier", {}),
+    "mlp": ("perceptron:MLPClassifier", {}),
     "svm": ("svm:SVMClassifier", {}),
+    "self-training": ("pool_labelling:SelfTrainingSVM", {}),
+    "label-propagation": ("pool_labelling:LabelPropagationSVM", {}),
+    "label-spreading": ("pool_labelling:LabelSpreadingSVM", {}),
+    "dae-svm": ("code_svm:AutoencoderSVM", {}),
+    "sparse-ae-svm": ("code_svm:AutoencoderSVM", {"autoencoder": "sparse"}),
+    "wta-ae-svm": ("code_svm:AutoencoderSVM", {"autoencoder": "winner-take-all"}),
+    "ssae-svm": ("code_svm:SSAESVM", {}),
+    "ulsif-svm": ("ulsif:ULSIFSVM", {}),
 }
 
 

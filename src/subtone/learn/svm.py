@@ -1,21 +1,29 @@
 """The linear support vector machine: a baseline, and the last stage of the other baselines."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from numbers import Real
+from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils._param_validation import Interval
 
 from subtone.arrays import Floats, Integers
 from subtone.learn.base import UNLABELLED
 from subtone.learn.graph import Graph
-from subtone.learn.tuning import Scorer, Setting, Split, TunedLearner, class_balance
+from subtone.learn.tuning import (
+    POSITIVE,
+    Scorer,
+    Setting,
+    Split,
+    TunedLearner,
+    class_balance,
+    estimator,
+    grid,
+)
 
 COSTS = (1.0, 0.1, 10.0, 100.0)
 
@@ -40,7 +48,7 @@ def train_svms(
     for any number of columns. ``weights`` has one value for each labelled row.
     """
     X, y = X[y != UNLABELLED].astype(np.float64), y[y != UNLABELLED]
-    scaler = StandardScaler(copy=False).fit(X)
+    scaler = StandardScaler().fit(X)
     scale = scaler.scale_ * np.sqrt(X.shape[1])
     X = (X - scaler.mean_) / scale
     coordinates, to_columns = _within_span(X)
@@ -70,36 +78,55 @@ def _within_span(X: Floats) -> tuple[Floats, Floats | None]:
     return axes[:, kept] * lengths, axes[:, kept] / lengths
 
 
-class SVMClassifier(TunedLearner):
-    """A linear SVM on standardised features. Unlabelled rows are ignored.
+@estimator
+class SVMLearner(TunedLearner):
+    """A method that ends in a linear SVM.
 
     Parameters
     ----------
     cost : float, optional
-        The SVM's C times the number of columns. By default the best of 0.1, 1, 10 and 100.
-    validation : {"auto", "holdout", "five-fold"} or array of row numbers
-        The labels that choose the cost and calibrate the probabilities.
-    random_state : int, optional
+        The SVM's C times its number of inputs. By default the best of 0.1, 1, 10 and 100.
     """
+
+    cost: float | None = None
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **TunedLearner._parameter_constraints,
-        "cost": [Interval(Real, 0, None, closed="neither"), None],
+        "cost": [POSITIVE, None],
     }
 
-    def __init__(
-        self,
-        *,
-        cost: float | None = None,
-        validation: str | ArrayLike = "auto",
-        random_state: int | None = None,
-    ) -> None:
-        self.cost = cost
-        self.validation = validation
-        self.random_state = random_state
+    def _preparations(self) -> list[Setting]:
+        """List the settings to try for whatever comes before the SVM."""
+        return [{}]
+
+    @abstractmethod
+    def _train_costs(
+        self, split: Split, preparation: Setting, costs: list[float]
+    ) -> Iterator[Scorer]:
+        """Prepare once, and train an SVM for each cost."""
 
     def _candidates(self) -> list[Setting]:
-        return [{"cost": cost} for cost in (COSTS if self.cost is None else [self.cost])]
+        costs = grid(cost=COSTS if self.cost is None else [self.cost])
+        return [preparation | cost for preparation in self._preparations() for cost in costs]
 
     def _train(self, split: Split, settings: Sequence[Setting]) -> Iterator[Scorer]:
-        return train_svms(split.X, split.y, [each["cost"] for each in settings], seed=split.seed)
+        for preparation, alike in groupby(settings, key=_without_cost):
+            yield from self._train_costs(split, preparation, [each["cost"] for each in alike])
+
+
+def _without_cost(setting: Setting) -> Setting:
+    return {name: value for name, value in setting.items() if name != "cost"}
+
+
+class SVMClassifier(SVMLearner):
+    """A linear SVM on standardised features. Unlabelled rows are ignored.
+
+    See ``SVMLearner`` and ``TunedLearner`` for the parameters.
+    """
+
+    uses_unlabelled = False
+
+    def _train_costs(
+        self, split: Split, preparation: Setting, costs: list[float]
+    ) -> Iterator[Scorer]:
+        return train_svms(split.X, split.y, costs, seed=split.seed)

@@ -2,25 +2,45 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from dataclasses import dataclass
+from itertools import product
+from numbers import Integral, Real
+from statistics import median_high
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import Interval, StrOptions
 
 from subtone.arrays import Floats, Integers, Mask, View
-from subtone.errors import DataError, UsageError
 from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.graph import Graph
-from subtone.learn.holdout import validation_folds
+from subtone.learn.holdout import given_rows, validation_folds
 
-SMALL_CORPUS = 500
-"""Up to this many labels, one held-out fifth is too little to choose settings on."""
+# A corpus is small if a fifth of its labels is too few to choose on, and five fits are quick.
+FEW_LABELS = 500
+FEW_VALUES = 2_000_000
+
+POSITIVE = Interval(Real, 0, None, closed="neither")
+NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+COUNT = Interval(Integral, 1, None, closed="left")
 
 Setting: TypeAlias = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def estimator(cls: type[T]) -> type[T]:
+    """Write a constructor that only stores, from the class's fields and those it inherits."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+def grid(**values: Sequence[Any]) -> list[Setting]:
+    """List every combination of the values, with the last name changing fastest."""
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
 
 class Scorer(Protocol):
@@ -46,20 +66,34 @@ class Split(NamedTuple):
         return int(self.y.max()) + 1
 
 
+@estimator
 class TunedLearner(Learner):
     """Trains with each candidate setting, and keeps the one with the best held-out UAR.
 
-    ``validation`` is ``"holdout"`` (a fifth of the labels), ``"five-fold"``, or ``"auto"``
-    (five-fold for a search over few labels); the winner is then trained again on all rows.
-    It may instead list labelled rows, which then only ever validate.
+    Parameters
+    ----------
+    validation : {"auto", "holdout", "five-fold", "none"} or array of row numbers
+        Which labels choose the settings and calibrate the probabilities: a fifth of them, each
+        fifth in turn, or none; ``"auto"`` is five-fold for a search on a small corpus. The winner
+        is then trained again on all rows. Rows given by number only ever validate.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The settings that were chosen, as constructor parameters.
+    validation_uar_ : float
+        Their held-out UAR in percent, or NaN if nothing was held out.
     """
 
+    validation: str | ArrayLike = "auto"
+    random_state: int | None = None
+
+    uses_unlabelled: ClassVar[bool] = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "validation": [StrOptions({"auto", "holdout", "five-fold"}), "array-like"],
+        "validation": [StrOptions({"auto", "holdout", "five-fold", "none"}), "array-like"],
         "random_state": ["random_state"],
     }
-    validation: str | ArrayLike
-    random_state: int | np.random.RandomState | None
 
     @abstractmethod
     def _candidates(self) -> list[Setting]:
@@ -69,55 +103,66 @@ class TunedLearner(Learner):
     def _train(self, split: Split, settings: Sequence[Setting]) -> Iterator[Scorer]:
         """Train once for each setting, in order, sharing what work can be shared."""
 
+    def _counts(self, scorer: Any) -> dict[str, int]:
+        """Report what held-out rows decided during training, for the final run to repeat."""
+        return {}
+
     def _fit(self, X: Floats, y: Integers, speakers: Integers, views: Mapping[str, View]) -> None:
         random = check_random_state(self.random_state)
         seed = int(random.randint(2**31))
+        given = np.zeros(len(y), dtype=bool)
+        if not isinstance(self.validation, str):
+            given = given_rows(y, self.validation)
+        if not (used := self._rows_to_use(y, random)).all():
+            X, y, speakers, given = X[used], y[used], speakers[used], given[used]
 
         def split(held: Mask) -> Split:
             return Split(X[~held] if held.any() else X, y[~held], X[held], y[held], seed)
 
         candidates = self._candidates()
         self.best_params_, self.sharpness_, self.validation_uar_ = candidates[0], 1.0, np.nan
-        if not isinstance(self.validation, str):
-            given = split(self._given_rows(y))
-            trained = zip(candidates, self._train(given, candidates), strict=True)
-            self.best_params_, self.scorer_ = max(
-                trained, key=lambda pair: merit(pair[1].scores(given.held_X), given.held_y)
-            )
-            self._calibrate(self.scorer_.scores(given.held_X), given.held_y)
+        if given.any():
+            self._validate(split(given), candidates)
         else:
-            if folds := self._folds(y, speakers, random, searching=len(candidates) > 1):
+            folds = validation_folds(y, speakers, random=random)
+            if folds := folds[: self._count_folds(X, y, searching=len(candidates) > 1)]:
                 self._cross_validate(map(split, folds), candidates)
-            (self.scorer_,) = self._train(split(np.zeros(len(y), bool)), [self.best_params_])
+            (self.scorer_,) = self._train(split(given), [self.best_params_])
         if len(candidates) > 1 and np.isfinite(self.validation_uar_):
             chosen = ", ".join(f"{name} = {value:g}" for name, value in self.best_params_.items())
             self.decisions_.append(f"Chose {chosen} on held-out labels.")
 
-    def _folds(
-        self, y: Integers, speakers: Integers, random: np.random.RandomState, *, searching: bool
-    ) -> list[Mask]:
-        folds = validation_folds(y, speakers, random=random)
-        few = len(y) <= 10 * SMALL_CORPUS and np.count_nonzero(y != UNLABELLED) <= SMALL_CORPUS
-        wants_all = searching and few if self.validation == "auto" else self.validation != "holdout"
-        return folds if wants_all else folds[:1]
+    def _rows_to_use(self, y: Integers, random: np.random.RandomState) -> Mask:
+        return (y != UNLABELLED) | self.uses_unlabelled
 
-    def _given_rows(self, y: Integers) -> Mask:
-        held = np.isin(np.arange(len(y)), self.validation)
-        if held.sum() != np.size(self.validation) or not held.any() or UNLABELLED in y[held]:
-            raise UsageError("validation must list the numbers of labelled rows, each once.")
-        if not np.isin(y[held], y[~held]).all():
-            raise DataError("The validation rows leave a class with no label to train on.")
-        return held
+    def _count_folds(self, X: Floats, y: Integers, *, searching: bool) -> int:
+        small = np.count_nonzero(y != UNLABELLED) <= FEW_LABELS and X.size <= FEW_VALUES
+        counts = {"none": 0, "holdout": 1, "five-fold": 5, "auto": 5 if searching and small else 1}
+        return counts[str(self.validation)]
+
+    def _validate(self, split: Split, candidates: list[Setting]) -> None:
+        trained = zip(candidates, self._train(split, candidates), strict=True)
+        self.best_params_, self.scorer_ = max(
+            trained, key=lambda pair: merit(pair[1].scores(split.held_X), split.held_y)
+        )
+        self._calibrate(self.scorer_.scores(split.held_X), split.held_y)
 
     def _cross_validate(self, splits: Iterator[Split], candidates: list[Setting]) -> None:
-        truths, fold_scores = [], []
+        truths = []
+        scores: list[list[Floats]] = [[] for _ in candidates]
+        counts: list[list[dict[str, int]]] = [[] for _ in candidates]
         for split in splits:
             truths.append(split.held_y)
-            fold_scores.append([s.scores(split.held_X) for s in self._train(split, candidates)])
-        truth, scores = np.concatenate(truths), np.concatenate(fold_scores, axis=1)
-        best = max(range(len(candidates)), key=lambda index: merit(scores[index], truth))
-        self.best_params_ = candidates[best]
-        self._calibrate(scores[best], truth)
+            for index, scorer in enumerate(self._train(split, candidates)):
+                scores[index].append(scorer.scores(split.held_X))
+                counts[index].append(self._counts(scorer))
+        truth, pooled = np.concatenate(truths), [np.concatenate(parts) for parts in scores]
+        best = max(range(len(candidates)), key=lambda index: merit(pooled[index], truth))
+        typical = {
+            name: median_high(fold[name] for fold in counts[best]) for name in counts[best][0]
+        }
+        self.best_params_ = candidates[best] | typical
+        self._calibrate(pooled[best], truth)
 
     def _calibrate(self, scores: Floats, y: Integers) -> None:
         self.sharpness_ = fit_sharpness(scores, y)[0]

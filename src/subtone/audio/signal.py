@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from subtone.arrays import Floats, Mask, Samples
+from subtone.arrays import Mask, Samples
 from subtone.audio import RATE, limits
+from subtone.audio.loudness import active_power, find_sound
 from subtone.errors import AudioError
 
 _LARGEST_SAMPLE = 2.0**31
 """Floats may be on an integer's scale. Beyond that they are damage, and their squares overflow."""
 _OPPOSED = -0.5
 """The correlation under which two channels carry the same sound in opposite phase."""
-_FRAME = RATE // 50
+_LOUDNESS = 0.1
+_SHORTEST_TRIMMED = RATE // 4
 
 
 def from_array(samples: ArrayLike, rate: float) -> Samples:
@@ -85,25 +87,26 @@ def is_silent(samples: Samples) -> bool:
 
 
 def level(samples: Samples) -> Samples:
-    """Remove any constant offset, and bring the sound to a standard loudness."""
+    """Remove any constant offset, and bring the sound to a standard loudness.
+
+    Neither pauses nor clicks sway the gain.
+    """
     if is_silent(samples):
         return np.zeros_like(samples)
-    samples = samples - samples.mean()
-    return samples * np.float32(0.1 / samples.std())
+    return (samples - samples.mean()) * np.float32(_LOUDNESS / active_power(samples) ** 0.5)
 
 
 def trim(samples: Samples) -> Samples:
-    """Drop leading and trailing silence."""
-    power = frame_power(samples, _FRAME)
-    if not len(power):
+    """Drop the silence, steady background and stray clicks before and after the sound.
+
+    No margin is kept, as it would hold whatever happened to surround the speech.
+    """
+    if is_silent(samples):
         return samples
-    loud = np.flatnonzero(power >= power.max() * 10**-3.5)
-    return samples[max(loud[0] - 5, 0) * _FRAME : (loud[-1] + 6) * _FRAME]
-
-
-def frame_power(samples: Samples, size: int) -> Floats:
-    """Give the variance of each whole frame of ``size`` samples."""
-    return samples[: len(samples) // size * size].reshape(-1, size).var(axis=1)
+    sound = find_sound(samples)
+    lacking = max(_SHORTEST_TRIMMED - (sound.stop - sound.start), 0)
+    start = max(min(sound.start, len(samples) - _SHORTEST_TRIMMED), 0) if lacking else sound.start
+    return samples[start : sound.stop + lacking]
 
 
 def _dot(a: Samples, b: Samples) -> float:

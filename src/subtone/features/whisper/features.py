@@ -1,5 +1,6 @@
 """The ``whisper-*`` feature sets."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from subtone.arrays import Floats, Samples
 from subtone.audio.signal import level, trim
-from subtone.errors import UsageError
+from subtone.errors import ModelError, UsageError
 from subtone.features.base import EncoderOptions, FeatureSet
 from subtone.features.whisper.checkpoints import SIZES, Checkpoint
 from subtone.features.whisper.spectrogram import log_mel
@@ -26,7 +27,7 @@ CLIPS_PER_GPU_BATCH = 128
 class Whisper(FeatureSet):
     """Every layer of the encoder, run on the clip's own length and pooled over time."""
 
-    version = 1
+    version = 2
     window_seconds = 30.0
 
     def __init__(self, name: str, options: EncoderOptions) -> None:
@@ -48,7 +49,10 @@ class Whisper(FeatureSet):
             choices = " or ".join(PRECISIONS[self._device])
             raise UsageError(f"On the device {self._device}, the precision is {choices}.")
         self._carried = options.graph
-        if self._device == "cuda":
+        if self._carried:
+            # Whatever the graph says of itself, its vectors must not pass for ours in the cache.
+            self.precision = f"carried-{hashlib.sha256(self._carried).hexdigest()}"
+        elif self._device == "cuda":
             self.batch_size = CLIPS_PER_GPU_BATCH
 
     @property
@@ -67,7 +71,10 @@ class Whisper(FeatureSet):
     @cached_property
     def _encoder(self) -> "_ExportedEncoder | BatchedEncoder":
         if self._carried:
-            return _ExportedEncoder(self._carried)
+            try:
+                return _ExportedEncoder(self._carried)
+            except Exception as error:  # ONNX Runtime's errors share no base class.
+                raise ModelError(f"The encoder that the model carries is damaged: {error}") from error
         if self._device == "cuda":
             from subtone.features.whisper.batched import BatchedEncoder
 
@@ -75,7 +82,7 @@ class Whisper(FeatureSet):
         path = self._convert(self.precision)
         try:
             return _ExportedEncoder(path)
-        except Exception:  # It is damaged. ONNX Runtime's errors share no base class.
+        except Exception:  # The file is damaged, so make it again.
             path.unlink(missing_ok=True)
             return _ExportedEncoder(self._convert(self.precision))
 

@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "train:train",
     "predict": "predict:predict",
     "features": "features:features",
+    "reproduce": "reproduce:app",
     "info": "info:info",
     "cache": "cache:app",
 }

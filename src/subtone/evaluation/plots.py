@@ -19,11 +19,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from subtone.errors import UsageError
+from subtone.evaluation.palette import COLOURS
 from subtone.evaluation.scores import NO_LABEL, row_shares
 from subtone.files import PathLike, atomic_write
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000000")
 # Seven markers to eight colours, so that a pair comes round again only after 56.
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK, FAINT, RULE = "#1a1f27", "#5a6473", "#d9dde3"
@@ -88,11 +87,11 @@ def image_format(path: PathLike) -> str:
 
 def render(drawing: Figure, kind: str) -> bytes:
     """Return the bytes of an image file. The same figure gives the same bytes."""
-    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}.get(kind)
+    stamps = {"svg": ("Creator", "Date", "Format", "Type"), "pdf": ("CreationDate",)}.get(kind, ())
     file = io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        drawing.savefig(file, format=kind, metadata=undated)
+        drawing.savefig(file, format=kind, metadata=dict.fromkeys(stamps))
     if kind != "svg" and any("Glyph" in str(each.message) for each in caught):
         log.warning("The font lacks some letters of your names. An .svg image shows them all.")
     return file.getvalue()

@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": "predict:predict",
     "features": "features:features",
     "reproduce": "reproduce:app",
+    "corpus": "corpus:app",
     "info": "info:info",
     "cache": "cache:app",
 }

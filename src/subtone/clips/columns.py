@@ -1,14 +1,15 @@
 """Finding a table's header, and which of its columns is which."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from subtone.clips.paths import is_audio_name
+from subtone.clips.paths import Finder, is_audio_name
 from subtone.clips.text import quoted
 from subtone.errors import TableError
 
 ROWS_SEARCHED = 50
+COLUMNS_SEARCHED = 100
 
 # Compared without case, spaces or punctuation. A role's own name beats any other name for it.
 _NAMES = {
@@ -17,7 +18,7 @@ _NAMES = {
     "label": "labels emotion emotions emotionlabel emo emoclass class classlabel classname "
     "category target",
     "speaker": "speakerid speakername spk spkid spkr spkrid talker actor actorid participant "
-    "participantid subjectid",
+    "participantid subject subjectid",
     "channel": "channelid channelindex",
     "start": "starttime timestart begin begintime onset tmin xmin segmentstart",
     "end": "endtime timeend stop stoptime tmax xmax segmentend",
@@ -101,7 +102,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
 
 
 def find_columns(
-    names: Sequence[str], sample: Callable[[int], list[str]], *, where: str, column: str | None
+    names: Sequence[str],
+    sample: Callable[[int], list[str]],
+    *,
+    folder: str,
+    where: str,
+    column: str | None,
 ) -> Columns:
     """Give columns their roles. ``sample`` gives the first cells of a column."""
     chosen = None if column is None else _find_named(names, column)
@@ -111,7 +117,11 @@ def find_columns(
             candidates.setdefault(role, []).append(position)
     if chosen is not None:
         candidates["label"] = [chosen]
-    _prefer_audio_names(candidates, names, sample)
+    named = candidates.get("file", [])
+    # A feature table has thousands of columns, and its files are in the first or the last few.
+    outer = [i for i in range(len(names)) if min(i, len(names) - i) < COLUMNS_SEARCHED]
+    if len(named) != 1 and (holding := _hold_files(named or outer, sample, folder)):
+        candidates["file"] = holding
     for helper in ("duration", "offset"):
         if "end" in candidates and (helper == "duration" or "start" in candidates):
             candidates.pop(helper, None)
@@ -133,20 +143,24 @@ def _find_named(names: Sequence[str], column: str) -> int | None:
     return next((i for i, name in enumerate(names) if simplify(name) == simplify(column)), None)
 
 
-def _prefer_audio_names(
-    candidates: dict[str, list[int]], names: Sequence[str], sample: Callable[[int], list[str]]
-) -> None:
-    """Let the cells say which column holds the files, where the header does not."""
-    named = candidates.get("file", [])
-    if len(named) == 1 or any(simplify(names[i]) == "file" for i in named):
-        return
-    holding = [
-        position
-        for position in named or range(len(names))
-        if 2 * sum(map(is_audio_name, cells := sample(position))) > len(cells)
-    ]
-    if holding:
-        candidates["file"] = holding
+def _hold_files(
+    positions: Iterable[int], sample: Callable[[int], list[str]], folder: str
+) -> list[int]:
+    """Let the cells say which columns hold the files, where the header does not."""
+    cells = {i: column for i in positions if _mostly_audio(column := sample(i))}
+    if len(cells) < 2:
+        return list(cells)
+    # Tables often give both a name and a path. One of those that lead to the same files will do.
+    finder = Finder(folder)
+    found: dict[tuple[str | None, ...], int] = {}
+    for position, column in cells.items():
+        if any(paths := tuple(finder.find(cell) if cell else None for cell in column)):
+            found.setdefault(paths, position)
+    return list(found.values() or cells)
+
+
+def _mostly_audio(cells: list[str]) -> bool:
+    return 2 * sum(map(is_audio_name, cells)) > len(cells)
 
 
 def _place_offset(candidates: dict[str, list[int]]) -> None:

@@ -27,7 +27,7 @@ class Record(NamedTuple):
     """As in the file, with its line ending."""
 
 
-def records(text: str, delimiter: str, *, name: str, first_row: int = 1) -> Iterator[Record]:
+def records(text: str, delimiter: str, *, name: object, first_row: int = 1) -> Iterator[Record]:
     """Split text into the rows that a spreadsheet would show."""
     lines: list[str] = []
 
@@ -125,10 +125,10 @@ def join_rows(parts: Sequence[pa.Array], delimiter: str) -> str:
 
 
 def format_rows(frame: pd.DataFrame, delimiter: str) -> str:
-    parts = [
-        format_floats(run, delimiter)
-        if isinstance(run, pd.DataFrame)
-        else format_text(as_strings(run))
-        for run in float_runs(frame)
-    ]
-    return join_rows(parts, delimiter)
+    def format_run(run: pd.DataFrame | pd.Series) -> pa.Array:
+        if isinstance(run, pd.DataFrame):
+            return format_floats(run, delimiter)
+        cells = as_strings(run)
+        return cells.fill_null("") if run.dtype.kind in "iuf" else format_text(cells)
+
+    return join_rows([format_run(run) for run in float_runs(frame)], delimiter)

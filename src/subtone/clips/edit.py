@@ -8,8 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -36,23 +37,19 @@ def read_rows(path: Path, *, column: str | None = None) -> pd.DataFrame:
     return from_sheet(sheet, sheet.columns(column))
 
 
+def open_editor(path: Path, *, column: str | None = None) -> "Editor":
+    """Open the table as it now is on disk. Save it to the draft of an ``atomic_write``."""
+    kind = table_format(path)
+    if kind == "arff":
+        raise TableError(f"Labels cannot be saved into {path}. Use a CSV, XLSX or Parquet table.")
+    editors = {"delimited": _TextEditor, "workbook": _WorkbookEditor, "parquet": _ParquetEditor}
+    return editors[kind](path, column)
+
+
 @contextmanager
 def edit_table(path: Path, *, column: str | None = None) -> Iterator["Editor"]:
-    """Yield an editor of the table as it now is on disk, and save its changes atomically."""
-    kind = table_format(path)
-    if kind == "workbook":
-        from subtone.clips import workbook
-
-        sheet = read_sheet(path)
-        with workbook.open_workbook(path, editable=True) as book:
-            page = workbook.find_worksheet(book, path)
-        editor: Editor = _WorkbookEditor(sheet, column, page)
-    elif kind == "parquet":
-        editor = _ParquetEditor(read_sheet(path), column)
-    elif kind == "delimited":
-        editor = _DelimitedEditor(path, column)
-    else:
-        raise TableError(f"Labels cannot be saved into {path}. Use a CSV, XLSX or Parquet table.")
+    """Yield an editor of the table, and save its changes atomically."""
+    editor = open_editor(path, column=column)
     yield editor
     with atomic_write(path) as draft:
         editor.save(draft)
@@ -124,15 +121,15 @@ class Editor(ABC):
     def save(self, draft: Path) -> None: ...
 
 
-class _DelimitedEditor(Editor):
+class _TextEditor(Editor):
     """Rows that are not changed keep their very bytes."""
 
     def __init__(self, path: Path, column: str | None) -> None:
-        text, encoding = read_text(path, limit=limits.MAX_TABLE_BYTES)
+        text, encoding = read_text(path, limit=limits.MAX_TEXT_BYTES)
         super().__init__(parse_delimited(path, text), column)
-        if not self.sheet.header_row:
-            raise TableError(f"To hold labels, {path} needs a first row that says: file")
-        self._original, self._encoding = text, encoding
+        _require_header(self.sheet)
+        self._encoding, self._fits_encoding = encoding, True
+        self._letters = None if "utf" in encoding.lower() else set(text)
         self._delimiter = delimited.find_delimiter(text)
         self._newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
         self._records = [r.text for r in delimited.records(text, self._delimiter, name=str(path))]
@@ -140,8 +137,10 @@ class _DelimitedEditor(Editor):
     def _put(self, row: int, position: int, value: Value) -> None:
         if isinstance(value, str):
             cell = escape(pa.array([value]))[0].as_py()
+            if self._letters is not None:
+                self._fits_encoding &= all(c.isascii() or c in self._letters for c in cell)
         else:
-            cell = "" if value is None else str(value).replace(".", self._decimal_mark())
+            cell = "" if value is None else str(value).replace(".", self._decimal_mark)
         (record,) = delimited.records(self._records[row - 1], self._delimiter, name=self.sheet.name)
         cells = record.cells + [""] * (len(self.names) - len(record.cells))
         cells[position] = cell
@@ -149,6 +148,7 @@ class _DelimitedEditor(Editor):
         csv.writer(line, delimiter=self._delimiter).writerow(cells)
         self._records[row - 1] = line.getvalue().removesuffix("\r\n") + self._newline
 
+    @cached_property
     def _decimal_mark(self) -> str:
         positions = [self._roles.get(role) for role in ("start", "end", "duration")]
         present = [p for p in positions if p is not None and p < self.sheet.table.num_columns]
@@ -176,25 +176,26 @@ class _DelimitedEditor(Editor):
         del self._records[row - 1]
 
     def save(self, draft: Path) -> None:
-        text = "".join(self._records)
-        # A new label may not fit an old code page, or may get it taken for another.
-        fits = text.isascii() or "utf" in self._encoding.lower() or set(text) <= set(self._original)
-        draft.write_bytes(text.encode(self._encoding if fits else "utf-8-sig"))
+        # A new letter may not fit an old code page, or may get it taken for another.
+        encoding = self._encoding if self._fits_encoding else "utf-8-sig"
+        draft.write_bytes("".join(self._records).encode(encoding))
 
 
 class _WorkbookEditor(Editor):
-    def __init__(self, sheet: Sheet, column: str | None, page: Any) -> None:
-        super().__init__(sheet, column)
-        self._page = page
-        if not sheet.header_row:
-            raise TableError(f"To hold labels, {sheet.name} needs a first row that says: file")
+    def __init__(self, path: Path, column: str | None) -> None:
+        from subtone.clips import workbook
+
+        super().__init__(read_sheet(path), column)
+        _require_header(self.sheet)
+        with workbook.open_workbook(path, editable=True) as book:
+            self._page = workbook.find_worksheet(book, path)
         # openpyxl keeps a formula but drops its result.
-        for other in page.parent.worksheets:
+        for other in book.worksheets:
             for cell in (
                 cell for row in other.iter_rows() for cell in row if cell.data_type == "f"
             ):
                 raise TableError(
-                    f"{sheet.name} has a formula in {other.title}!{cell.coordinate}, whose result "
+                    f"{path} has a formula in {other.title}!{cell.coordinate}, whose result "
                     "would be lost in saving. Save the table as CSV, and label that."
                 )
 
@@ -223,9 +224,9 @@ class _WorkbookEditor(Editor):
 class _ParquetEditor(Editor):
     """Columns keep their types, unless a new cell does not fit, when they become text."""
 
-    def __init__(self, sheet: Sheet, column: str | None) -> None:
-        super().__init__(sheet, column)
-        self._table = sheet.table
+    def __init__(self, path: Path, column: str | None) -> None:
+        super().__init__(read_sheet(path), column)
+        self._table = self.sheet.table
 
     def _put(self, row: int, position: int, value: Value) -> None:
         column = self._table.column(position)
@@ -253,3 +254,8 @@ class _ParquetEditor(Editor):
         from pyarrow import parquet
 
         parquet.write_table(self._table, draft)
+
+
+def _require_header(sheet: Sheet) -> None:
+    if not sheet.header_row:
+        raise TableError(f"To hold labels, {sheet.name} needs a first row that says: file")

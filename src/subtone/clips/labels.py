@@ -10,7 +10,7 @@ import pandas as pd
 from subtone.clips.text import quoted
 from subtone.errors import TableError
 
-PLACEHOLDERS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "-", "?"})
+PLACEHOLDERS = frozenset({"na", "n/a", "<na>", "nan", "null", "-", "?"})
 MOST_CLASSES_COMPARED = 200
 
 log = logging.getLogger(__name__)

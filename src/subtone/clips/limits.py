@@ -3,9 +3,10 @@
 from subtone.errors import TableError
 
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 16_384
-MAX_CELLS = 500_000_000
-MAX_TABLE_BYTES = 2_000_000_000
+MAX_COLUMNS = 200_000
+MAX_CELLS = 1_000_000_000
+MAX_TEXT_BYTES = 2_000_000_000
+MAX_PARQUET_BYTES = 8_000_000_000
 MAX_MARKUP_BYTES = 250_000_000
 """For annotation files and unpacked workbooks, whose parsers need many times their size."""
 

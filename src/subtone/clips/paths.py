@@ -1,14 +1,26 @@
 """Finding audio on disk: all of it under a folder, or one file by a name that someone typed."""
 
+# There may be a million paths, and strings are many times quicker than Path.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH118, PTH122, PTH123, PTH208
+
 import functools
 import logging
 import os
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from subtone.audio.decode import AUDIO_SUFFIXES
 from subtone.clips.text import PADDING, printable
+from subtone.files import PathLike
+
+_AUDIO_MAGIC = re.compile(
+    rb"(?:RIFF|RF64)....WAVE|FORM....AIF[FC]|fLaC|OggS|ID3[\2-\4]|\xff[\xf3\xfb]|NIST_1A|#!AMR"
+    rb"|....ftyp(?:M4A |mp4|iso|3gp)|\x1aE\xdf\xa3",
+    re.DOTALL,
+)
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +30,21 @@ def is_audio_name(name: str) -> bool:
     return dot >= 0 and name[dot:].rstrip().lower() in AUDIO_SUFFIXES
 
 
-def walk(folder: str) -> Iterator[str]:
-    """Yield the audio files under a folder, relative to it, in order of name.
+def starts_like_audio(path: PathLike) -> bool:
+    """Whether a file begins as the common formats do, whatever its name says."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return bool(_AUDIO_MAGIC.match(file.read(12)))
+    except (OSError, ValueError):
+        return False
+
+
+def is_audio_file(entry: os.DirEntry[str]) -> bool:
+    return is_audio_name(entry.name) or (entry.is_file() and starts_like_audio(entry))
+
+
+def walk(folder: str, wanted: Callable[[os.DirEntry[str]], bool]) -> Iterator[str]:
+    """Yield the wanted files under a folder, relative to it, in order of name, but no hidden one.
 
     Each folder is entered once however many links lead to it, by its own name if it has one.
     """
@@ -42,7 +67,7 @@ def walk(folder: str) -> Iterator[str]:
                 yield from descend(prefix + entry.name + os.sep, entry.path)
             elif entry.is_symlink() and os.path.isdir(entry.path):
                 links.append(prefix + entry.name + os.sep)
-            elif is_audio_name(entry.name):
+            elif wanted(entry):
                 yield prefix + entry.name
 
     root = os.path.join(os.path.realpath(folder), "")
@@ -118,6 +143,17 @@ def locate_all(names: Sequence[str], folder: str) -> list[str]:
         if any(found.values()):
             log.info("The table's files are not in %s; using the working folder.", folder)
     return [found[name] or finder.locate(name) for name in names]
+
+
+def find_audio(annotation: Path, links: Sequence[str]) -> str:
+    """Name the recording of an annotation file: one that it links to, or its namesake."""
+    finder = Finder(str(annotation.parent))
+    bases = [link.replace("\\", "/").rpartition("/")[2] for link in links]
+    stems = [annotation.stem, *(os.path.splitext(name)[0] for name in (*bases, annotation.stem))]
+    for name in (*links, *bases, *(stem + suffix for stem in stems for suffix in (".wav", ""))):
+        if name and (found := finder.find(name)) and is_audio_name(found):
+            return name if name in links else os.path.relpath(found, finder.folder)
+    return bases[0] if bases else annotation.stem + ".wav"
 
 
 def relative_names(names: Sequence[str], paths: Sequence[str], folder: str) -> list[str]:

@@ -1,5 +1,8 @@
 """Clips, from whatever the user has: files, folders, tables, annotations or DataFrames."""
 
+# There may be a million paths, and strings are many times quicker than Path.
+# ruff: noqa: PTH112, PTH113, PTH118, PTH122, PTH206
+
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +14,8 @@ import pandas as pd
 
 from subtone.audio.decode import probe
 from subtone.clips import annotations, limits
-from subtone.clips.labels import settle_labels
-from subtone.clips.paths import Finder, walk
+from subtone.clips.labels import settle_labels, unify_spellings
+from subtone.clips.paths import Finder, is_audio_file, starts_like_audio, walk
 from subtone.clips.sheet import TABLE_SUFFIXES, Sheet, from_frame, read_sheet
 from subtone.clips.table import COLUMNS, OPTIONAL_COLUMNS, from_files, from_sheet
 from subtone.clips.text import printable
@@ -25,7 +28,6 @@ Source: TypeAlias = PathLike | pd.DataFrame
 Clips: TypeAlias = Source | Iterable[Source]
 
 _DESCRIBING_SUFFIXES = TABLE_SUFFIXES | annotations.SUFFIXES
-_AUDIO_MAGIC = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"ID3\x03", b"ID3\x04", b"FORM\0", b"\xff\xfb")
 
 
 def read_clips(
@@ -38,11 +40,12 @@ def read_clips(
     """Return the clip table of ``source``, in input order.
 
     Its columns are ``file`` (as the user wrote it), ``path`` (to open), ``origin`` (the table and
-    row), ``label``, ``start`` and ``end``; ``speaker`` and ``channel`` where given; then any others,
-    as text. A missing audio file is no error here, so that it does not stop the other clips.
+    row), ``label``, ``start`` and ``end``; ``speaker`` and ``channel`` where given; then any
+    others, as text. A missing audio file is no error here, so that the other clips go on.
 
     ``labels_from_folders`` takes a folder's subfolders for classes. ``split_channels`` makes each
-    channel a clip with its own speaker. ``column`` names the column or tier that holds the labels.
+    channel a clip with its own speaker. ``column`` names the column or tier that holds the labels;
+    for a folder, that of the annotation files beside its recordings.
     """
     sources = list_sources(source)
     parts: list[pd.DataFrame] = []
@@ -54,7 +57,11 @@ def read_clips(
     clips = pd.concat(parts or [from_files([], [])], ignore_index=True)
     leading = [name for name in (*COLUMNS, *OPTIONAL_COLUMNS) if name in clips]
     clips = clips[leading + [name for name in clips if name not in leading]]
-    if not (len(sources) == 1 and _is_clip_table(sources[0])):
+    if len(parts) > 1:
+        clips = _tell_namesakes_apart(clips)
+    if len(sources) == 1 and _is_clip_table(sources[0]):  # It has had its warnings.
+        clips = clips.assign(label=unify_spellings(clips["label"]))
+    else:
         clips = settle_labels(clips)
     return _split_channels(clips) if split_channels else clips
 
@@ -80,13 +87,8 @@ def _is_clip_table(source: Source) -> bool:
 def _is_audio(source: Source) -> bool:
     if isinstance(source, pd.DataFrame) or os.path.isdir(source):
         return False
-    if os.path.splitext(source)[1].lower() not in _DESCRIBING_SUFFIXES:
-        return True
-    try:
-        with open(source, "rb") as file:
-            return file.read(8).startswith(_AUDIO_MAGIC)
-    except (OSError, ValueError):
-        return False
+    suffix = os.path.splitext(source)[1].lower()
+    return suffix not in _DESCRIBING_SUFFIXES or starts_like_audio(source)
 
 
 def _read_files(files: list[str]) -> pd.DataFrame:
@@ -101,13 +103,14 @@ def _read_files(files: list[str]) -> pd.DataFrame:
 def _read_one(source: Source, labels_from_folders: bool, column: str | None) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         if _is_clip_table(source):
-            return source.astype({"label": "str"})
+            labels = source["label"].astype("str").str.strip()
+            return source.assign(label=labels.where(labels != ""))
         return _read_sheet(from_frame(source), column)
     path = Path(source)
     if (annotated := annotations.read(path, column)) is not None:
         return _read_sheet(annotated, None)
-    if path.is_dir():
-        return _read_folder(path, labels_from_folders)
+    if os.path.isdir(path):
+        return _read_folder(path, labels_from_folders, column)
     clips = _read_sheet(read_sheet(path), column)
     if clips.empty:
         raise TableError(f"{path} has a header but no clips.")
@@ -118,18 +121,29 @@ def _read_sheet(sheet: Sheet, column: str | None) -> pd.DataFrame:
     return from_sheet(sheet, sheet.columns(column))
 
 
-def _read_folder(folder: Path, labels_from_folders: bool) -> pd.DataFrame:
-    names = list(islice(walk(str(folder)), limits.MAX_ROWS + 1))
+def _read_folder(folder: Path, labels_from_folders: bool, column: str | None) -> pd.DataFrame:
+    if labels_from_folders and column is not None:
+        raise UsageError("Labels come from folders' names or from a tier (--column), not both.")
+    names = list(islice(walk(str(folder), is_audio_file), limits.MAX_ROWS + 1))
     limits.check_shape(folder, rows=len(names))
     if not names:
         raise DataError(f"There are no audio files in {folder}.")
     shown = "" if folder == Path() else os.path.join(folder, "")
+    if column is not None:
+        clips = _read_sheet(annotations.read_beside(folder, names, column), None)
+        return clips.assign(file=printable(shown) + clips["file"])
     real = os.path.join(folder.resolve(), "")
     clips = from_files([shown + name for name in names], [real + name for name in names])
     if labels_from_folders:
         labels = [name.split(os.sep)[0].strip() if os.sep in name else None for name in names]
         clips["label"] = pd.Series([label and printable(label) for label in labels], dtype="str")
     return clips
+
+
+def _tell_namesakes_apart(clips: pd.DataFrame) -> pd.DataFrame:
+    """Show the whole path of files to which tables in different folders give one name."""
+    alike = clips.groupby("file")["path"].transform("nunique") > 1
+    return clips.assign(file=clips["file"].mask(alike, clips.loc[alike, "path"].map(printable)))
 
 
 def _split_channels(clips: pd.DataFrame) -> pd.DataFrame:

@@ -1,11 +1,13 @@
 """A user's table as it is, whatever its format: named columns of cells, in numbered rows."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -34,7 +36,9 @@ TABLE_SUFFIXES = frozenset(
 )
 WIDE = 100
 """From this many columns on, Arrow reads a CSV file."""
-CELLS_AT_ONCE = 500_000
+CELLS_AT_ONCE = 100_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,17 @@ class Sheet:
     header_row: int = 0
     """The number of the header's row, or 0 if the names are not in a row."""
     decimal_comma_likely: bool = False
-    unit: str = "row"
+    origins: Sequence[str] | None = None
+    """Where each row is from, if not from a row of one table."""
+
+    def places(self) -> Sequence[str]:
+        return self.origins or [f"{self.name}, row {row}" for row in self.rows.tolist()]
 
     def where(self, position: int) -> str:
-        return f"{self.name}, {self.unit} {self.rows[position]}"
+        return self.places()[position]
+
+    def where_header(self) -> str:
+        return f"{self.name}, row {self.header_row}" if self.header_row else self.name
 
     def text(self, column: int) -> pa.ChunkedArray:
         """Return a column as text, in which a blank is ``""``."""
@@ -85,11 +96,11 @@ class Sheet:
     def columns(self, column: str | None = None) -> Columns:
         """Find which column is which; ``column`` names that of the labels."""
         head = replace(self, table=self.table.slice(0, ROWS_SEARCHED))
-        where = f"{self.name}, row {self.header_row}" if self.header_row else self.name
         return find_columns(
             self.table.column_names,
-            lambda position: head.text(position).to_pylist(),
-            where=where,
+            lambda position: head.trimmed(position).to_pylist(),
+            folder=self.folder,
+            where=self.where_header(),
             column=column,
         )
 
@@ -118,7 +129,9 @@ def read_sheet(path: Path, *, most_rows: int | None = None) -> Sheet:
         with workbook.open_workbook(path) as book:
             page = workbook.find_worksheet(book, path)
             return _from_rows(path, islice(workbook.read_rows(page), most_rows))
-    text = read_text(path, limit=limits.MAX_TABLE_BYTES).content
+    text, encoding = read_text(path, limit=limits.MAX_TEXT_BYTES)
+    if most_rows is None and not encoding.lower().startswith(("ascii", "utf")):
+        log.info("Read %s as %s. If its letters come out wrong, save it as UTF-8.", path, encoding)
     if kind == "arff":
         names, header_row, data = arff.to_csv(text, name=str(path))
         return _read_body(path, names, header_row, data, ",", most_rows)
@@ -127,7 +140,7 @@ def read_sheet(path: Path, *, most_rows: int | None = None) -> Sheet:
 
 def parse_delimited(path: Path, text: str, *, most_rows: int | None = None) -> Sheet:
     delimiter = delimited.find_delimiter(text)
-    head = list(islice(delimited.records(text, delimiter, name=str(path)), ROWS_SEARCHED))
+    head = list(islice(delimited.records(text, delimiter, name=path), ROWS_SEARCHED))
     names, header_row = _find_names(path, [record.cells for record in head])
     body = text[sum(len(record.text) for record in head[:header_row]) :]
     sheet = _read_body(path, names, header_row, body, delimiter, most_rows)
@@ -145,16 +158,8 @@ def from_frame(frame: pd.DataFrame, *, name: str = "DataFrame") -> Sheet:
     return Sheet(name, os.curdir, to_arrow(frame), np.arange(len(frame)))
 
 
-def from_records(
-    path: Path, records: Sequence[dict[str, Any]], *, numbers: Sequence[int], unit: str
-) -> Sheet:
-    """Make the sheet of an annotation file, whose places are lines, intervals or tasks."""
-    if not records:
-        raise TableError(f"{path} holds no annotations.")
-    frame = pd.DataFrame(records, dtype=object)
-    unused = [name for name in frame if name != "file" and not any(map(as_text, frame[name]))]
-    sheet = from_frame(frame.drop(columns=unused), name=printable(str(path)))
-    return replace(sheet, folder=str(path.parent), rows=np.array(numbers), unit=unit)
+def _sheet(path: Path, table: pa.Table, rows: Integers, header_row: int = 0) -> Sheet:
+    return Sheet(printable(str(path)), str(path.parent), table, rows, header_row)
 
 
 def _read_parquet(path: Path, most_rows: int | None) -> Sheet:
@@ -165,13 +170,13 @@ def _read_parquet(path: Path, most_rows: int | None) -> Sheet:
         about = file.metadata
         limits.check_shape(path, rows=about.num_rows, columns=about.num_columns)
         unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-        limits.check_size(f"{path}, unpacked,", unpacked, limits.MAX_TABLE_BYTES)
+        limits.check_size(f"{path}, unpacked,", unpacked, limits.MAX_PARQUET_BYTES)
         if most_rows and about.num_rows:
             table = pa.table(next(file.iter_batches(most_rows)))
         else:
             table = file.read()
         table.validate(full=True)
-    return Sheet(printable(str(path)), str(path.parent), table, np.arange(len(table)) + 1)
+    return _sheet(path, table, np.arange(len(table)) + 1)
 
 
 def _from_rows(path: Path, rows: Iterator[list[str]]) -> Sheet:
@@ -181,7 +186,7 @@ def _from_rows(path: Path, rows: Iterator[list[str]]) -> Sheet:
 
 
 def _find_names(path: Path, head: list[list[str]]) -> tuple[list[str], int]:
-    """Return the columns' names and the number of their row, which is 0 for a bare list of files."""
+    """Return the columns' names and the number of their row: 0 for a bare list of files."""
     if not any(map(width_of, head)):
         raise TableError(f"{path} is empty.")
     position = find_header(head)
@@ -201,22 +206,15 @@ def _read_body(
     path: Path, names: list[str], header_row: int, body: str, delimiter: str, most_rows: int | None
 ) -> Sheet:
     limits.check_shape(path, rows=body.count("\n"), columns=len(names))
-    records = delimited.records(body, delimiter, name=str(path), first_row=header_row + 1)
+    split = partial(delimited.records, delimiter=delimiter, name=path, first_row=header_row + 1)
     if len(names) >= WIDE:
-        text = "".join(record.text for record in islice(records, most_rows)) if most_rows else body
-        if (table := delimited.read_regular(text, delimiter, width=len(names))) is not None:
+        if most_rows:
+            body = "".join(record.text for record in islice(split(body), most_rows))
+        table = delimited.read_regular(body, delimiter, width=len(names))
+        if table is not None and not _has_gaps(table, names):
             rows = np.arange(len(table)) + header_row + 1
-            sheet = Sheet(
-                printable(str(path)),
-                str(path.parent),
-                table.rename_columns(names),
-                rows,
-                header_row,
-            )
-            if not _has_gaps(table, names):
-                return sheet
-        records = delimited.records(text, delimiter, name=str(path), first_row=header_row + 1)
-    return _collect(path, names, header_row, (r.cells for r in islice(records, most_rows)))
+            return _sheet(path, table.rename_columns(names), rows, header_row)
+    return _collect(path, names, header_row, (r.cells for r in islice(split(body), most_rows)))
 
 
 def _has_gaps(table: pa.Table, names: list[str]) -> bool:
@@ -253,7 +251,7 @@ def _collect(path: Path, names: list[str], header_row: int, rows: Iterable[list[
         )
         limits.check_shape(path, rows=len(numbers), columns=width)
     table = pa.concat_tables(parts).rename_columns(names)
-    return Sheet(printable(str(path)), str(path.parent), table, np.array(numbers, int), header_row)
+    return _sheet(path, table, np.array(numbers, int), header_row)
 
 
 def _is_aside(row: list[str], names: list[str]) -> bool:

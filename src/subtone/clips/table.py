@@ -1,7 +1,7 @@
 """From a sheet, as the user wrote it, to the clip table that the rest of subtone works with."""
 
-import os
 from collections.abc import Sequence
+from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
@@ -22,6 +22,8 @@ OPTIONAL_COLUMNS = ("speaker", "channel")
 
 # Unlike Arrow's strings, Python's can hold file names that are not valid text.
 PATH_TYPE = pd.StringDtype("python", na_value=np.nan)
+LOOKUP_FAILED = "#N/A"
+"""What Excel writes where a lookup finds no label for a file."""
 SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
 
 
@@ -39,12 +41,12 @@ def from_files(files: Sequence[str], paths: Sequence[str]) -> pd.DataFrame:
 def from_sheet(sheet: Sheet, columns: Columns, *, needs_files: bool = True) -> pd.DataFrame:
     """Make the clip table of a sheet, indexed by row number: one row for each row and rater."""
     roles = columns.roles
-    origins = [f"{sheet.name}, {sheet.unit} {row}" for row in sheet.rows.tolist()]
+    origins = sheet.places()
     if needs_files or "file" in roles:
         files = _files(sheet, roles.get("file"))
         clips = from_files(files, locate_all(files, sheet.folder))
     else:
-        clips = from_files(origins, [os.path.abspath(origin) for origin in origins])
+        clips = from_files(origins, [str(Path(origin).absolute()) for origin in origins])
     clips["origin"] = pd.Series(origins, dtype="str")
     clips["start"], clips["end"] = _spans(sheet, roles)
     if "speaker" in roles:
@@ -61,9 +63,8 @@ def from_sheet(sheet: Sheet, columns: Columns, *, needs_files: bool = True) -> p
 
 def _files(sheet: Sheet, column: int | None) -> list[str]:
     if column is None:
-        where = f"{sheet.name}, row {sheet.header_row}" if sheet.header_row else sheet.name
         raise TableError(
-            f"{where}: no column names the audio files. Name one 'file'. "
+            f"{sheet.where_header()}: no column names the audio files. Name one 'file'. "
             f"The columns are {quoted(sheet.table.column_names)}."
         )
     files = sheet.trimmed(column).to_pylist()
@@ -76,11 +77,11 @@ def _names(sheet: Sheet, column: int) -> pd.Series:
     cells = sheet.trimmed(column)
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         cells = pa.chunked_array([[normalize("NFC", cell) for cell in cells.to_pylist()]])
-    return _blanks_missing(cells).to_pandas().astype("str")
+    return _missing_if(cells, "", LOOKUP_FAILED).to_pandas().astype("str")
 
 
-def _blanks_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+def _missing_if(cells: pa.ChunkedArray, *blanks: str) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(cells, pa.array(blanks)), None, cells)
 
 
 def _spans(sheet: Sheet, roles: dict[str, int]) -> tuple[Floats, Floats]:
@@ -137,5 +138,5 @@ def _other_columns(sheet: Sheet, columns: Columns) -> pd.DataFrame:
             continue
         while name in others or name in COLUMNS or name in OPTIONAL_COLUMNS:
             name += "_"
-        others[name] = _blanks_missing(sheet.text(position))
+        others[name] = _missing_if(sheet.text(position), "")
     return pa.table(others).to_pandas() if others else pd.DataFrame(index=range(len(sheet.rows)))

@@ -21,7 +21,7 @@ from subtone.clips.paths import is_audio_name
 from subtone.clips.text import quoted, reading
 from subtone.errors import SubtoneError, TableError
 
-EXCEL_ROWS = 1_048_576
+EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 
 
 @contextmanager
@@ -31,7 +31,11 @@ def open_workbook(path: Path, *, editable: bool = False) -> Iterator[Any]:
         unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
         limits.check_size(f"{path}, unpacked,", unpacked, limits.MAX_MARKUP_BYTES)
         yield openpyxl.load_workbook(
-            file, read_only=not editable, data_only=not editable, rich_text=editable
+            file,
+            read_only=not editable,
+            data_only=not editable,
+            rich_text=editable,
+            keep_vba=editable and path.suffix.lower() == ".xlsm",
         )
 
 
@@ -54,7 +58,8 @@ def _lists_files(page: Any) -> bool:
 
 
 def read_rows(page: Any) -> Iterator[list[str]]:
-    page.reset_dimensions()  # Many programs write wrong ones.
+    if page.parent.read_only:
+        page.reset_dimensions()  # Many programs write wrong ones.
     return ([_as_shown(cell) for cell in row] for row in page.iter_rows())
 
 
@@ -94,9 +99,10 @@ def write_workbook(frames: Iterable[pd.DataFrame], draft: Path) -> None:
     try:
         for position, frame in enumerate(frames):
             written += len(frame)
-            if written >= EXCEL_ROWS:
+            if written >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
                 raise SubtoneError(
-                    f"Excel holds {EXCEL_ROWS:,} rows. Write CSV or Parquet instead."
+                    f"Excel holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. "
+                    "Write CSV or Parquet instead."
                 )
             rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
             for row in rows if position else [list(frame.columns), *rows]:

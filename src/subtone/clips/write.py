@@ -1,6 +1,5 @@
 """Tables and predictions, out to files or standard output."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -45,15 +44,24 @@ def write_table(frames: Frames, output: Path | None, *, format: str | None = Non
         raise UsageError(f"The format {format} needs an output file.")
 
 
-def write_predictions(frames: Frames, output: Path | None, *, format: str | None = None) -> None:
-    """Write predictions as a table, or as annotations that open beside their recordings."""
+def write_predictions(
+    frames: Frames, output: Path | None, *, format: str | None = None, clips: object = None
+) -> None:
+    """Write predictions as a table, or as annotations that open beside their recordings.
+
+    ``clips``, if it is their clip table, says where those recordings are.
+    """
     format = choose_format(output, format, PREDICTION_FORMATS)
     if format in TABLE_FORMATS:
         write_table(frames, output, format=format)
     elif output is None:
         raise UsageError(f"The format {format} needs an output file or folder.")
     else:
-        annotations.write(pd.concat(frames, ignore_index=True), output, format)
+        predictions = pd.concat(frames, ignore_index=True)
+        if isinstance(clips, pd.DataFrame):
+            paths = dict(zip(clips["file"], clips["path"], strict=True))
+            predictions["path"] = pd.Series([paths[f] for f in predictions["file"]], dtype=object)
+        annotations.write(predictions, output, format)
 
 
 def choose_format(output: Path | None, format: str | None, formats: tuple[str, ...]) -> str:
@@ -68,17 +76,15 @@ def choose_format(output: Path | None, format: str | None, formats: tuple[str, .
     for name, suffix in suffixes.items():
         if output.suffix.lower() == suffix.lower():
             return name
-    raise UsageError(
-        f"Cannot tell the format of {output}. End its name in one of: {', '.join(suffixes.values())}."
-    )
+    known = ", ".join(suffixes.values())
+    raise UsageError(f"Cannot tell the format of {output}. End its name in one of: {known}.")
 
 
 def _for_output(frame: pd.DataFrame, output: Path | None) -> pd.DataFrame:
     if "path" not in frame or "file" not in frame:
         return frame
     if output is not None:
-        folder = os.path.dirname(output)
-        names = relative_names(frame["file"].tolist(), frame["path"].tolist(), folder)
+        names = relative_names(frame["file"].tolist(), frame["path"].tolist(), str(output.parent))
         frame = frame.assign(file=pd.array([printable(name) for name in names], dtype="str"))
     return frame.drop(columns=["path", "origin"], errors="ignore")
 

@@ -136,7 +136,7 @@ def _numbers(sheet: Sheet, position: int, rows: slice = slice(None)) -> NDArray[
 
 
 def _feature(sheet: Sheet, position: int) -> NDArray[np.float32] | None:
-    """Return a column of numbers, leave out one of text, and refuse numbers with text among them."""
+    """Return a column of numbers, leave out one of text, and refuse one that mixes them."""
     if (values := _numbers(sheet, position)) is not None:
         return (
             values

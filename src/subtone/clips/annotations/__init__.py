@@ -3,22 +3,23 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from subtone.clips.sheet import Sheet
-from subtone.errors import SubtoneError
+from subtone.clips.annotations.tiers import Record, split_recordings
+from subtone.clips.frames import as_text
+from subtone.clips.paths import Finder, find_audio
+from subtone.clips.sheet import Sheet, from_frame
+from subtone.clips.text import printable
+from subtone.errors import SubtoneError, TableError
 from subtone.files import atomic_write
 from subtone.imports import resolve
 
-_READERS = {
-    ".textgrid": "textgrid",
-    ".eaf": "elan",
-    ".txt": "audacity",
-    ".json": "label_studio",
-    ".scp": "kaldi",
-}
+_BESIDE_AUDIO = {".textgrid": "textgrid", ".eaf": "elan", ".txt": "audacity"}
+_READERS = {**_BESIDE_AUDIO, ".json": "label_studio", ".scp": "kaldi"}
 SUFFIXES = frozenset(_READERS)
 WRITTEN_SUFFIXES = {
     "textgrid": ".TextGrid",
@@ -32,18 +33,58 @@ log = logging.getLogger(__name__)
 
 def read(path: Path, column: str | None) -> Sheet | None:
     """Read an annotation file or a Kaldi folder; ``None`` if ``path`` is neither."""
-    if os.path.isdir(path):
+    if path.is_dir():
         path /= "wav.scp"
-        if not os.path.isfile(path):
+        if not path.is_file():
             return None
-    module = _READERS.get(path.suffix.lower())
-    return resolve(f"{__name__}.{module}:read")(path, column) if module else None
+    if path.suffix.lower() not in _READERS:
+        return None
+    if (records := _read_records(path, column)) is None:
+        return None
+    if not records:
+        raise TableError(f"{path} holds no annotations.")
+    if path.suffix.lower() in _BESIDE_AUDIO:
+        audio = find_audio(path, records[0].get("file", ()))
+        records = [record | {"file": audio} for record in records]
+    return _to_sheet(records, path.parent)
+
+
+def read_beside(folder: Path, recordings: Sequence[str], column: str) -> Sheet:
+    """Read each recording's namesake in Praat's, ELAN's or Audacity's format, if it has one."""
+    finder = Finder(str(folder))
+    records: list[Record] = []
+    for recording in recordings:
+        found = (finder.find(str(Path(recording).with_suffix(end))) for end in _BESIDE_AUDIO)
+        paths = [(folder / recording).with_name(Path(path).name) for path in found if path]
+        annotated = {path: spans for path in paths if (spans := _read_records(path, column))}
+        if len(annotated) > 1:
+            both = " and ".join(map(str, annotated))
+            raise TableError(f"{both} annotate one recording. Keep one of them beside it.")
+        spans = next(iter(annotated.values()), [{"origin": str(folder / recording)}])
+        records += (span | {"file": recording} for span in spans)
+    if not any(record.get("label") for record in records):
+        raise TableError(
+            f"No recording in {folder} has labels in a TextGrid, ELAN or Audacity file of the "
+            "same name, so --column has nothing to choose."
+        )
+    return _to_sheet(records, folder)
+
+
+def _read_records(path: Path, column: str | None) -> list[Record] | None:
+    """A file about one recording gives, as ``file``, any links to it that it holds."""
+    return resolve(f"{__name__}.{_READERS[path.suffix.lower()]}:read")(path, column)
+
+
+def _to_sheet(records: list[Record], folder: Path) -> Sheet:
+    frame = pd.DataFrame(records, dtype=object)
+    origins = [printable(origin) for origin in frame.pop("origin")]
+    unused = [name for name in frame if name != "file" and not any(map(as_text, frame[name]))]
+    sheet = from_frame(frame.drop(columns=unused), name=printable(str(folder)))
+    return replace(sheet, folder=str(folder), origins=origins, decimal_comma_likely=True)
 
 
 def write(predictions: pd.DataFrame, output: Path, format: str) -> None:
     """Write one file for Label Studio, and one for each recording for the other tools."""
-    from subtone.clips.annotations.tiers import split_recordings
-
     render = resolve(f"{__name__}.{format.replace('-', '_')}:render")
     suffix = WRITTEN_SUFFIXES[format]
     names_a_file = output.suffix.lower() == suffix.lower() and not output.is_dir()
@@ -65,9 +106,9 @@ def write(predictions: pd.DataFrame, output: Path, format: str) -> None:
 
 def _names(paths: list[str]) -> list[str]:
     """Name files after their recordings, with the folders and suffixes that tell those apart."""
-    common = os.path.commonpath([os.path.dirname(path) for path in paths]) if paths else ""
+    common = os.path.commonpath([Path(path).parent for path in paths]) if paths else ""
     names = [os.path.relpath(path, common) for path in paths]
-    stems = [os.path.splitext(name)[0] for name in names]
+    stems = [name.removesuffix(Path(name).suffix) for name in names]
     uses = Counter(stem.casefold() for stem in stems)
     return [s if uses[s.casefold()] == 1 else name for s, name in zip(stems, names, strict=True)]
 

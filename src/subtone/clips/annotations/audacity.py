@@ -2,44 +2,44 @@
 
 import logging
 import re
-from dataclasses import replace
 from pathlib import Path
 
-from subtone.clips.annotations.tiers import Recording, find_audio
+from subtone.clips.annotations.tiers import Record, Recording
 from subtone.clips.paths import is_audio_name
-from subtone.clips.sheet import Sheet, from_records, table_format
+from subtone.clips.sheet import table_format
 from subtone.clips.text import lines_of, read_text
 from subtone.errors import TableError
 
-_LABEL = re.compile(r"\s*(-?\d[\d.,]*)[ \t]+(-?\d[\d.,]*)(?:[ \t]+(.*))?\s*")
+_LABEL = re.compile(r"\s*(?P<start>-?\d[\d.,]*)[ \t]+(?P<end>-?\d[\d.,]*)(?:\s(?P<label>.*))?")
 
 log = logging.getLogger(__name__)
 
 
-def read(path: Path, column: str | None) -> Sheet | None:
+def read(path: Path, column: str | None) -> list[Record] | None:
     """Return ``None`` for a text file that is not a label track, and so may be a table."""
     if table_format(path) != "delimited":
         return None
-    records, numbers, points = [], [], 0
-    audio = ""
-    for number, line in lines_of(read_text(path).content):
-        found = _LABEL.fullmatch(line)
-        if not audio and (not found or any(map(is_audio_name, line.split("\t")))):
-            return None
-        audio = audio or find_audio(path)
+    lines = list(lines_of(read_text(path).content))
+    if lines and not _is_label(lines[0][1]):
+        return None
+    records, points = [], 0
+    for number, line in lines:
         if line.startswith("\\"):  # The frequency range of the label above.
             continue
-        if not found:
-            raise TableError(f"{path}, line {number}: expected a start, an end and a label.")
+        origin = f"{path}, line {number}"
+        if not (found := _LABEL.fullmatch(line)):
+            raise TableError(f"{origin}: expected a start, an end and a label.")
         if found[1] == found[2]:
             points += 1
         else:
-            records.append({"file": audio, "start": found[1], "end": found[2], "label": found[3]})
-            numbers.append(number)
+            records.append(found.groupdict() | {"origin": origin})
     if points:
         log.warning("%s: left out %d labels that mark a point, not a stretch.", path, points)
-    sheet = from_records(path, records, numbers=numbers, unit="line")
-    return replace(sheet, decimal_comma_likely=True)
+    return records
+
+
+def _is_label(line: str) -> bool:
+    return bool(_LABEL.fullmatch(line)) and not any(map(is_audio_name, line.split("\t")))
 
 
 def render(recording: Recording, output: Path) -> str:

@@ -10,22 +10,14 @@ from xml.etree import ElementTree
 from pympi import Elan
 
 from subtone.clips import limits
-from subtone.clips.annotations.tiers import (
-    Recording,
-    Span,
-    Tier,
-    arrange_tiers,
-    find_audio,
-    tiers_to_sheet,
-)
+from subtone.clips.annotations.tiers import Record, Recording, Span, Tier, arrange_tiers, to_records
 from subtone.clips.paths import relative_names
-from subtone.clips.sheet import Sheet
 from subtone.clips.text import printable, reading
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def read(path: Path, column: str | None) -> Sheet:
+def read(path: Path, column: str | None) -> list[Record]:
     with reading(path, "an ELAN file"):
         limits.check_size(path, path.stat().st_size, limits.MAX_MARKUP_BYTES)
         document = Elan.Eaf(str(path.absolute()), suppress_version_warning=True)
@@ -36,10 +28,8 @@ def read(path: Path, column: str | None) -> Sheet:
         links = [first[key] for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL") if first.get(key)]
         origin = int(first.get("TIME_ORIGIN") or 0)
         tiers = [_read_tier(document, name, origin) for name in document.tiers]
-    hints = list(dict.fromkeys([*links, *map(unquote, links)]))
-    return tiers_to_sheet(
-        path, tiers, audio=find_audio(path, hints), column=column, unit="annotation"
-    )
+    links = list(dict.fromkeys([*links, *map(unquote, links)]))
+    return [record | {"file": links} for record in to_records(path, tiers, column, "annotation")]
 
 
 def _read_tier(document: Any, name: str, origin: int) -> Tier:

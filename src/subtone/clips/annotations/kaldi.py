@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from subtone.clips.sheet import Sheet, from_records
+from subtone.clips.annotations.tiers import Record
 from subtone.clips.text import lines_of, quoted, read_text
 from subtone.errors import TableError
 
@@ -15,7 +15,7 @@ class Entry(NamedTuple):
     value: str
 
 
-def read(path: Path, column: str | None) -> Sheet:
+def read(path: Path, column: str | None) -> list[Record]:
     folder = path.parent
     recordings = _read_map(path)
     for line, value in recordings.values():
@@ -35,9 +35,10 @@ def read(path: Path, column: str | None) -> Sheet:
         values = _read_map(file) if file and file.is_file() else {}
         for record, key in zip(records, utterances, strict=True):
             record[name] = values[key].value if key in values else ""
-    for record, key in zip(records, utterances, strict=True):
-        record["utterance"] = key
-    return from_records(path, records, numbers=[e.line for e in utterances.values()], unit="line")
+    return [
+        record | {"utterance": key, "origin": f"{path}, line {entry.line}"}
+        for record, (key, entry) in zip(records, utterances.items(), strict=True)
+    ]
 
 
 def _read_map(path: Path) -> dict[str, Entry]:

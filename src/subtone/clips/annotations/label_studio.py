@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-from subtone.clips.annotations.tiers import Recording, Span, choose_names
+from subtone.clips.annotations.tiers import Record, Recording, Span, choose_names
 from subtone.clips.columns import role_of
 from subtone.clips.paths import Finder, is_audio_name, relative_names
-from subtone.clips.sheet import Sheet, from_records
 from subtone.clips.text import read_text, reading
 from subtone.errors import TableError
 
@@ -21,7 +20,7 @@ _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 Json = dict[str, Any]
 
 
-def read(path: Path, column: str | None) -> Sheet:
+def read(path: Path, column: str | None) -> list[Record]:
     text = read_text(path).content
     with reading(path, "JSON"):
         tasks = json.loads(text)
@@ -29,19 +28,19 @@ def read(path: Path, column: str | None) -> Sheet:
     parsed = []
     for number, task in enumerate(tasks if isinstance(tasks, list) else [tasks], start=1):
         try:
-            parsed.append((number, _about(task["data"], finder), list(_labels(task))))
+            about = _about(task["data"], finder) | {"origin": f"{path}, task {number}"}
+            parsed.append((about, list(_labels(task))))
         except (AttributeError, LookupError, TypeError, ValueError):
             raise TableError(
                 f"{path}, task {number}: expected a Label Studio task, with its audio under "
                 "'data'. Export the project as JSON, not JSON-MIN."
             ) from None
-    controls = choose_names((name for *_, labels in parsed for name, _ in labels), column, path)
-    records, numbers = [], []
-    for number, about, labels in parsed:
-        for cells in [cells for name, cells in labels if name in controls] or [{}]:
-            records.append(about | cells)
-            numbers.append(number)
-    return from_records(path, records, numbers=numbers, unit="task")
+    controls = choose_names((name for _, labels in parsed for name, _ in labels), column, path)
+    return [
+        about | cells
+        for about, labels in parsed
+        for cells in [cells for name, cells in labels if name in controls] or [{}]
+    ]
 
 
 def _about(data: Json, finder: Finder) -> Json:
@@ -76,7 +75,7 @@ def _labels(task: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _ours(result: Json) -> Json:
-    """Label Studio has no place for a region's speaker, and its channel only says where it draws."""
+    """Label Studio has no place for a region's speaker, and its own channel is only for show."""
     return {
         key: value
         for key, value in (result.get("meta") or {}).items()

@@ -5,15 +5,7 @@ from pathlib import Path
 
 from praatio.utilities import textgrid_io
 
-from subtone.clips.annotations.tiers import (
-    Recording,
-    Span,
-    Tier,
-    arrange_tiers,
-    find_audio,
-    tiers_to_sheet,
-)
-from subtone.clips.sheet import Sheet
+from subtone.clips.annotations.tiers import Record, Recording, Span, Tier, arrange_tiers, to_records
 from subtone.clips.text import read_text
 from subtone.errors import TableError
 
@@ -21,14 +13,13 @@ from subtone.errors import TableError
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?[\d.]+(?:[eE][-+]?\d+)?)(?!\S)')
 
 
-def read(path: Path, column: str | None) -> Sheet:
+def read(path: Path, column: str | None) -> list[Record]:
+    content = read_text(path).content
     try:
-        tiers = _parse(read_text(path).content)
-    except (StopIteration, ValueError, OverflowError) as error:
-        if isinstance(error, TableError):
-            raise
+        tiers = _parse(content)
+    except (StopIteration, ValueError, OverflowError):
         raise TableError(f"{path} is cut off, or is not a TextGrid saved as text.") from None
-    return tiers_to_sheet(path, tiers, audio=find_audio(path), column=column, unit="interval")
+    return to_records(path, tiers, column, "interval")
 
 
 def _parse(content: str) -> list[Tier]:

@@ -1,19 +1,19 @@
 """What the annotation formats share: recordings, with named tiers of labelled spans."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from subtone.audio.decode import probe
 from subtone.clips.columns import is_rater, role_of, simplify
-from subtone.clips.paths import Finder, is_audio_name
-from subtone.clips.sheet import Sheet, from_records
 from subtone.clips.text import quoted
 from subtone.errors import AudioError, TableError
+
+Record: TypeAlias = dict[str, Any]
+"""A clip's cells, with its ``origin``: a line, an interval or a task."""
 
 _TIER_NAME = re.compile(
     r"(?P<kind>.*?)(?:@(?P<speaker>.+?))?(?: \[channel (?P<channel>\d+)\])?(?: \[\d+\])?", re.DOTALL
@@ -45,31 +45,28 @@ class Recording(NamedTuple):
         return max([_duration(self.path), *(span.end for span in self.spans)])
 
 
-def choose_names(names: Iterable[str], column: str | None, path: Path) -> list[str]:
+def choose_names(
+    names: Iterable[str], column: str | None, path: Path, *, empty: Container[str] = ()
+) -> list[str]:
     """Choose the tiers that hold the labels: those asked for, those named so, or the only one."""
-    names = list(dict.fromkeys(names))
+    kinds = {name: _parse(name)[0] for name in names}
     if column is not None:
-        chosen = [name for name in names if name == column] or [
-            name
-            for name in names
-            if simplify(column) in (simplify(name), simplify(_parse(name)[0]))
+        chosen = [name for name in kinds if name == column] or [
+            name for name in kinds if simplify(column) in (simplify(name), simplify(kinds[name]))
         ]
         if not chosen:
-            raise TableError(
-                f"{path}: no tier with labels is named {column!r}. It has {quoted(names)}."
-            )
+            raise TableError(f"{path}: no tier is named {column!r}. It has {quoted(kinds)}.")
         return chosen
-    kinds = {name: _parse(name)[0] for name in names}
-    chosen = [name for name in names if role_of(kinds[name]) == "label"]
-    chosen = chosen or [name for name in names if is_rater(name)]
-    if chosen and len({simplify(kinds[name]) for name in chosen if not is_rater(name)}) < 2:
-        return chosen
-    if len(names) > 1:
+    named = [name for name in kinds if role_of(kinds[name]) == "label"]
+    named = named or [name for name in kinds if is_rater(name)]
+    chosen = [name for name in named or kinds if name not in empty]
+    different = {simplify(kinds[name]) for name in chosen if not is_rater(name)}
+    if len(different if named else chosen) > 1:
         raise TableError(
-            f"{path}: any of the tiers {quoted(chosen or names)} could hold the labels. "
+            f"{path}: any of the tiers {quoted(chosen)} could hold the labels. "
             "Choose one with --column, or name it 'emotion'."
         )
-    return names
+    return chosen
 
 
 def _parse(name: str) -> tuple[str, str | None, str | None]:
@@ -82,38 +79,27 @@ def _parse(name: str) -> tuple[str, str | None, str | None]:
     return parts["kind"], parts["speaker"], parts["channel"]
 
 
-def tiers_to_sheet(
-    path: Path, tiers: Sequence[Tier], *, audio: str, column: str | None, unit: str
-) -> Sheet:
-    """Make a clip of each labelled span of the chosen tiers."""
-    tiers = [tier for tier in tiers if any(span.label.strip() for span in tier.spans)]
-    names = choose_names((tier.name for tier in tiers), column, path)
-    chosen = [tier for tier in tiers if tier.name in names]
-    if len(chosen) > len(names):
+def to_records(path: Path, tiers: Sequence[Tier], column: str | None, unit: str) -> list[Record]:
+    """Make a clip of each labelled span of the chosen tiers; with none, of the whole recording."""
+    filled = [tier for tier in tiers if any(span.label.strip() for span in tier.spans)]
+    empty = {tier.name for tier in tiers} - {tier.name for tier in filled}
+    names = choose_names((tier.name for tier in tiers), column, path, empty=empty)
+    chosen = [tier for tier in filled if tier.name in names]
+    if len(chosen) > len({tier.name for tier in chosen}):
         raise TableError(
             f"{path}: several tiers are named {quoted(names)}. Give each its own name."
         )
-    records, numbers = [], []
+    records: list[Record] = []
     for tier in chosen:
         _, speaker, channel = _parse(tier.name)
-        for number, span in enumerate(tier.spans, start=1):
-            if span.label.strip():
-                cells = {"file": audio, "start": span.start, "end": span.end, "label": span.label}
-                records.append(cells | {"speaker": tier.speaker or speaker, "channel": channel})
-                numbers.append(number)
-    return from_records(path, records, numbers=numbers, unit=unit)
-
-
-def find_audio(annotation: Path, hints: Sequence[str] = ()) -> str:
-    """Name the recording of an annotation file: one that it links to, or its namesake."""
-    finder = Finder(str(annotation.parent))
-    stem = annotation.stem
-    bases = [hint.replace("\\", "/").rpartition("/")[2] for hint in hints]
-    stems = [stem, *(os.path.splitext(name)[0] for name in (*bases, stem))]
-    for name in (*hints, *bases, *(s + suffix for s in stems for suffix in (".wav", ""))):
-        if name and (found := finder.find(name)) and is_audio_name(found):
-            return os.path.relpath(found, finder.folder) if name not in hints else name
-    return bases[0] if bases else stem + ".wav"
+        records += (
+            {"start": span.start, "end": span.end, "label": span.label}
+            | {"speaker": tier.speaker or speaker, "channel": channel}
+            | {"origin": f"{path}, tier {tier.name!r}, {unit} {number}"}
+            for number, span in enumerate(tier.spans, start=1)
+            if span.label.strip()
+        )
+    return records or [{"origin": str(path)}]
 
 
 def split_recordings(predictions: pd.DataFrame) -> list[Recording]:
@@ -122,7 +108,7 @@ def split_recordings(predictions: pd.DataFrame) -> list[Recording]:
     for row in predictions.astype(object).where(predictions.notna(), None).to_dict("records"):
         if row.get("status") == "unreadable":
             continue
-        path = os.path.abspath(row.get("path") or row["file"])
+        path = row.get("path") or str(Path(row["file"]).absolute())
         spans = recordings.setdefault(path, Recording(row["file"], path, [])).spans
         if row["label"] is not None:
             start, end = row["start"] or 0.0, row["end"] or _duration(path)

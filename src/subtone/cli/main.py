@@ -16,7 +16,10 @@ from subtone.imports import resolve
 COMMANDS = {
     "train": "train:train",
     "predict": "predict:predict",
+    "evaluate": "evaluate:evaluate",
     "features": "features:features",
+    "label": "label:label",
+    "serve": "serve:serve",
     "reproduce": "reproduce:app",
     "corpus": "corpus:app",
     "info": "info:info",

@@ -1,0 +1,161 @@
+"""Training and testing each setting on every fold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, Final, Literal
+
+import numpy as np
+import pandas as pd
+
+from subtone.arrays import Floats, Mask
+from subtone.clips.text import quoted
+from subtone.errors import DataError, UsageError
+from subtone.evaluation.findings import ALL, Budget, Evaluation, Result, Setting
+from subtone.evaluation.splits import Split, draw_orders, keep_labels, labels_at_hand, split_clips
+from subtone.evaluation.text import counted, refusals
+from subtone.learn.registry import DEFAULT_METHOD, make_learner
+from subtone.model.dataset import Dataset
+from subtone.model.training import check_labels, fit_model
+from subtone.progress import track
+
+CURVE: Final = "curve"
+"""In place of numbers of labels: as many of the steps below as the clips allow, and then all."""
+CURVE_STEPS = (2, 5, 15, 50, 150, 500)
+
+
+def cross_validate(
+    dataset: Dataset,
+    *,
+    methods: Sequence[str] = (DEFAULT_METHOD,),
+    labels_per_class: Sequence[Budget] | Literal["curve"] = (ALL,),
+    params: Mapping[str, Any] | None = None,
+    adapt: bool = False,
+    labels_alone: bool = False,
+    folds: int | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> Evaluation:
+    """Do as ``subtone.evaluate`` does, for clips whose features are at hand."""
+    check_labels(dataset.clips)
+    own_params = share_out(params, methods)
+    split = split_clips(dataset, folds=folds, seed=seed)
+    budgets, shortfalls = _settle_budgets(dataset.clips["label"], split, labels_per_class)
+    orders = np.zeros((1, len(dataset)))
+    if budgets != [ALL]:
+        orders = draw_orders(dataset.clips, draws=draws, seed=seed)
+    classes = sorted(dataset.clips["label"].dropna().unique())
+    trainings = [Setting(*pair) for pair in product(methods, budgets)]
+    if labels_alone:
+        trainings += [Setting(methods[0], budget, labels_alone=True) for budget in budgets]
+    draw_counts = {each: 1 if each.labels_per_class == ALL else len(orders) for each in trainings}
+    adapting = (True, False) if adapt else (False,)
+    probabilities = {
+        replace(training, adapt=adapted): np.full((count, len(dataset), len(classes)), np.nan)
+        for training, count in draw_counts.items()
+        for adapted in adapting
+    }
+    runs = [
+        (training, draw, fold)
+        for training, count in draw_counts.items()
+        for draw, fold in product(range(count), split.folds)
+    ]
+    for training, draw, fold in track(runs, "Training", total=len(runs)):
+        shown = _show_labels(dataset, fold.train, orders[draw], training)
+        method = training.method
+        model = fit_model(shown, method=method, params=own_params[method], seed=seed, device=device)
+        for adapted in adapting:
+            rows = _with_company(dataset.clips, fold.test) if adapted else fold.test
+            table = model.predict_dataset(dataset.take(rows), adapt=adapted)
+            guesses = table[[f"p_{name}" for name in classes]].to_numpy()[fold.test[rows]]
+            probabilities[replace(training, adapt=adapted)][draw, fold.test] = guesses
+
+    tested, test_set = _test_set(dataset, split)
+    systems = list(dict.fromkeys(setting.system for setting in probabilities))
+    results = [
+        Result(setting, test_set.clips, classes, probabilities[setting][:, tested])
+        for setting in sorted(probabilities, key=lambda setting: systems.index(setting.system))
+    ]
+    notes = [*split.notes, *shortfalls, *refusals(test_set.clips)]
+    return Evaluation(results, test_set, _procedure(test_set.clips, split, len(orders)), notes)
+
+
+def share_out(params: Mapping[str, Any] | None, methods: Sequence[str]) -> dict[str, Any]:
+    """Give each method the parameters that it has. One that no method has is an error."""
+    known = {method: make_learner(method).get_params(deep=False) for method in methods}
+    shares: dict[str, dict[str, Any]] = {method: {} for method in methods}
+    for name, value in (params or {}).items():
+        for method in [method for method in methods if name in known[method]] or methods:
+            shares[method][name] = value
+    for method, share in shares.items():
+        make_learner(method, share)
+    return shares
+
+
+def check_budgets(budgets: Sequence[object]) -> list[Budget]:
+    """Put numbers of labels in order, with "all" last."""
+    numbers = {int(each) for each in budgets if isinstance(each, int | np.integer) and each > 0}
+    if not budgets or any(each != ALL and each not in numbers for each in budgets):
+        raise UsageError(
+            "Labels per class are whole numbers from 1, or 'all', as in 5,15,all. "
+            f"Got: {quoted([str(each) for each in budgets]) or 'none'}."
+        )
+    return [*sorted(numbers), *[ALL] * (ALL in budgets)]
+
+
+def _settle_budgets(
+    labels: pd.Series, split: Split, wanted: Sequence[Budget] | Literal["curve"]
+) -> tuple[list[Budget], list[str]]:
+    fewest = labels_at_hand(labels, split.folds).min()
+    if wanted == CURVE:
+        return [*(step for step in CURVE_STEPS if step <= fewest.median() * 0.8), ALL], []
+    budgets, notes = check_budgets(wanted), []
+    for budget in budgets:
+        if budget == ALL or (short := fewest[fewest < budget]).empty:
+            continue
+        if len(short) == len(fewest):
+            folds = len(split.folds)
+            raise DataError(
+                f"{budget} labels per class need about {-(-budget * folds // max(1, folds - 1))} "
+                f"labelled clips a class, as some are held out for testing. These clips allow at "
+                f"most {fewest.max()}: ask for that or for 'all', or label more."
+            )
+        counts = ", ".join(f"{name} ({count})" for name, count in short.items())
+        notes.append(f"At {budget} labels per class, a fold had fewer to train on of {counts}.")
+    return budgets, notes
+
+
+def _show_labels(dataset: Dataset, rows: Mask, order: Floats, training: Setting) -> Dataset:
+    budget = training.labels_per_class or ALL
+    labels = keep_labels(dataset.clips["label"].where(rows), order, budget)
+    return dataset.with_labels(labels).take(labels.notna() if training.labels_alone else rows)
+
+
+def _with_company(clips: pd.DataFrame, test: Mask) -> Mask:
+    """Add the test speakers' unlabelled clips, which adapting would have in real use."""
+    if "speaker" not in clips:
+        return test
+    return test | clips["speaker"].isin(clips["speaker"][test].dropna()).to_numpy()
+
+
+def _test_set(dataset: Dataset, split: Split) -> tuple[Mask, Dataset]:
+    names = pd.Series(index=dataset.clips.index, dtype="str")
+    for fold in split.folds:
+        names[fold.test] = fold.name
+    tested = names.notna().to_numpy()
+    clips = dataset.clips.assign(fold=names, voice=split.voices)
+    return tested, replace(dataset, clips=clips, views={}).take(tested)
+
+
+def _procedure(clips: pd.DataFrame, split: Split, draws: int) -> str:
+    def parts() -> Iterator[str]:
+        yield f"{counted(len(clips), 'labelled clip')} of {clips['label'].nunique()} classes"
+        if "speaker" in clips and clips["speaker"].notna().all():
+            yield f" and {counted(clips['speaker'].nunique(), 'speaker')}"
+        yield f", tested in {counted(len(split.folds), 'fold')}"
+        yield " from the table's fold column." if split.from_table else " with speakers kept apart."
+        if draws > 1:
+            yield f" With some labels hidden, a score is the mean of {draws} draws."
+
+    return "".join(parts())

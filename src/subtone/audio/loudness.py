@@ -33,14 +33,14 @@ _BACKGROUND_SWING = 10 ** (7 / 10)
 def frame_power(samples: Samples) -> Floats:
     """Give the variance of each frame. Audio shorter than a frame has none."""
     hops = (samples - samples.mean())[: len(samples) // HOP * HOP].reshape(-1, HOP)
-    sums = _slide(np.add, np.einsum("ij->i", hops), FRAME // HOP)
-    squares = _slide(np.add, np.einsum("ij,ij->i", hops, hops), FRAME // HOP)
+    sums = slide(np.add, np.einsum("ij->i", hops), FRAME // HOP)
+    squares = slide(np.add, np.einsum("ij,ij->i", hops, hops), FRAME // HOP)
     return np.maximum(squares / FRAME - (sums / FRAME) ** 2, 0)
 
 
 def held_peak(power: Floats) -> float:
     """Give the highest power that lasts longer than a click, or 0 if none does."""
-    return float(_slide(np.minimum, power, _CLICK).max(initial=0))
+    return float(slide(np.minimum, power, _CLICK).max(initial=0))
 
 
 def active_power(samples: Samples) -> float:
@@ -60,7 +60,7 @@ def find_sound(samples: Samples) -> slice:
     power = frame_power(samples)
     peak = held_peak(power)
     sounding = (power > peak * _AUDIBLE) & ~_is_background(power, peak)
-    lasting = np.flatnonzero(_slide(np.logical_and, sounding, _CLICK))
+    lasting = np.flatnonzero(slide(np.logical_and, sounding, _CLICK))
     if not len(lasting):
         return slice(0, len(samples))
     frames = np.flatnonzero(sounding)
@@ -74,20 +74,20 @@ def find_sound(samples: Samples) -> slice:
 
 def _is_background(power: Floats, peak: float) -> Mask:
     """Mark the frames that overlap a stretch of steady, low sound, such as hiss or hum."""
-    high, low = _slide(np.maximum, power, _STEADY), _slide(np.minimum, power, _STEADY)
+    high, low = slide(np.maximum, power, _STEADY), slide(np.minimum, power, _STEADY)
     starts = (high <= low * _BACKGROUND_SWING) & (high <= peak * _LOUDEST_BACKGROUND)
     if not starts.any():
         return np.zeros(len(power), bool)
     overlap = FRAME // HOP - 1
     padded = np.pad(starts, _STEADY + overlap - 1)
-    return _slide(np.maximum, padded, _STEADY + 2 * overlap)
+    return slide(np.maximum, padded, _STEADY + 2 * overlap)
 
 
-def _slide(combine: np.ufunc, values: NDArray[T], width: int) -> NDArray[T]:
-    """Combine each run of ``width`` values, in doubling steps. Sums need a power of two."""
-    covered = 1
-    while covered < width:
-        step = min(covered, width - covered)
-        values = combine(values[:-step], values[step:])
-        covered += step
-    return values
+def slide(combine: np.ufunc, values: NDArray[T], width: int) -> NDArray[T]:
+    """Combine each run of ``width`` rows, in as many steps as the width has binary digits."""
+    runs, covered = values, 1
+    for digit in f"{width:b}"[1:]:
+        runs, covered = combine(runs[:-covered], runs[covered:]), 2 * covered
+        if digit == "1":
+            runs, covered = combine(runs[:-1], values[covered:]), covered + 1
+    return runs

@@ -2,4 +2,7 @@
 
 import typer
 
+from subtone.cli.reproduce_cibau import cibau
+
 app = typer.Typer(help="Rerun the experiments of a paper.", no_args_is_help=True)
+app.command("cibau")(cibau)

@@ -33,7 +33,7 @@ def in_order(futures: Iterable[Future[T]], *, ahead: int) -> Iterator[T]:
 
 @contextmanager
 def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
-    """Yield a pool that drops its queue on leaving. Threads suffice, as the heavy calls release the GIL."""
+    """Yield a pool that drops its queue on leaving. The heavy calls all release the GIL."""
     pool = ThreadPoolExecutor(workers, thread_name_prefix="subtone")
     try:
         with _single_threaded_blas:

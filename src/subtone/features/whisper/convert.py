@@ -33,7 +33,7 @@ def export(encoder: Encoder, *, precision: str) -> onnx.ModelProto:
     for name, layer in list(encoder.named_modules()):
         if isinstance(layer, Attention):
             encoder.set_submodule(name, _FusedAttention(layer.heads))
-    frames = 2 * torch.export.Dim("positions", min=2, max=MOST_POSITIONS)
+    frames = 2 * torch.export.Dim("positions", min=8, max=MOST_POSITIONS)
     program = torch.onnx.export(
         encoder,
         (torch.zeros(1, 100, encoder.bands),),

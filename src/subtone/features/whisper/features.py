@@ -27,7 +27,7 @@ CLIPS_PER_GPU_BATCH = 128
 class Whisper(FeatureSet):
     """Every layer of the encoder, run on the clip's own length and pooled over time."""
 
-    version = 2
+    version = 3
     window_seconds = 30.0
 
     def __init__(self, name: str, options: EncoderOptions) -> None:
@@ -74,7 +74,9 @@ class Whisper(FeatureSet):
             try:
                 return _ExportedEncoder(self._carried)
             except Exception as error:  # ONNX Runtime's errors share no base class.
-                raise ModelError(f"The encoder that the model carries is damaged: {error}") from error
+                raise ModelError(
+                    f"The encoder that the model carries is damaged: {error}"
+                ) from error
         if self._device == "cuda":
             from subtone.features.whisper.batched import BatchedEncoder
 

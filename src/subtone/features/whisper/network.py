@@ -39,6 +39,8 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(
             _Layer(_under(f"layers.{index}.", tensors), heads=heads) for index in range(depth)
         )
+        # The high layers follow words, which change slowly, so they get fewer frames.
+        self.halvings = (depth // 2, depth // 2 + -(-depth // 6))
 
     def forward(self, spectrogram: Tensor, valid: Tensor | None = None) -> Tensor:
         """Map (clips, frames, bands) to (clips, columns).
@@ -53,7 +55,10 @@ class Encoder(nn.Module):
         x = x + self.positions[: x.shape[1]]
         normalised = _normalise(x)
         statistics = []
-        for layer in self.layers:
+        for index, layer in enumerate(self.layers):
+            if index in self.halvings:
+                x, normalised = x[:, ::2], normalised[:, ::2]
+                valid = None if valid is None else valid[:, ::2]
             x = layer(x, normalised, valid)
             normalised = _normalise(x)
             statistics += _pool(normalised.float(), valid)

@@ -48,6 +48,14 @@ MinConfidence = Annotated[
         help="Below this, give no label and the status `uncertain`.",
     ),
 ]
+Utterances = Annotated[
+    float | None,
+    typer.Option(
+        "--utterances",
+        metavar="SECONDS",
+        help="Cut clips of any length at pauses, into utterances no longer than this.",
+    ),
+]
 
 LabelsFromFolders = Annotated[
     bool, typer.Option("--labels-from-folders", help="Take subfolders' names as labels.")

@@ -27,14 +27,7 @@ def predict(
     ] = None,
     adapt: options.Adapt = False,
     min_confidence: options.MinConfidence = None,
-    utterance_seconds: Annotated[
-        float | None,
-        typer.Option(
-            "--utterances",
-            metavar="SECONDS",
-            help="Cut clips of any length at pauses, into utterances no longer than this.",
-        ),
-    ] = None,
+    utterance_seconds: options.Utterances = None,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="IMAGE", help="Draw each waveform with its emotions along it."),
@@ -68,6 +61,8 @@ def predict(
     outputs = [path for path in (output, plot, summary) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise UsageError("--output, --plot and --summary each need a file of their own.")
+    if output and output_format and output.is_dir():
+        outputs.remove(output)  # It gets a new file for each recording.
     for path in outputs:
         check_output(path, [model_file])
     model = load(model_file)
@@ -90,10 +85,10 @@ def predict(
         )
     )
     if not (plot or summary):
-        write_predictions(frames, output, format=output_format)
+        write_predictions(frames, output, format=output_format, clips=table)
     else:
         predictions = pd.concat(frames, ignore_index=True)
-        write_predictions([predictions], output, format=output_format)
+        write_predictions([predictions], output, format=output_format, clips=table)
         if summary:
             from subtone.evaluation.summary import summarise
 

@@ -131,7 +131,8 @@ def check_labels(clips: pd.DataFrame) -> None:
         found = f"only {classes[0]!r} has any" if len(classes) else "no usable clip has a label"
         raise DataError(
             f"Training needs at least 1 labelled clip in each of 2 classes, but {found}. Fill in "
-            "the label column (5 clips a class is a good start), or run: subtone label"
+            "the label column (5 clips a class is a good start), or run `subtone label`. If there "
+            "are labels, say where with --column or --labels-from-folders."
         )
     if len(classes) > MOST_CLASSES:
         raise DataError(
@@ -148,9 +149,9 @@ def report_left_out(clips: pd.DataFrame) -> None:
     if len(clips) > len(named):
         lines.append(f"  and {len(clips) - len(named)} more; `subtone predict` lists them all")
     log.warning(
-        "Left out %d clips, %d of them labelled:\n%s",
-        len(clips),
+        "Left out of training: %d labelled and %d unlabelled.\n%s",
         clips["label"].count(),
+        clips["label"].isna().sum(),
         "\n".join(lines),
     )
 

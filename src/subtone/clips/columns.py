@@ -111,6 +111,8 @@ def find_columns(
 ) -> Columns:
     """Give columns their roles. ``sample`` gives the first cells of a column."""
     chosen = None if column is None else _find_named(names, column)
+    if column is not None and chosen is None:
+        raise TableError(f"{where}: no column is named {column!r}. It has {quoted(names)}.")
     candidates: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         if position != chosen and (role := role_of(name)):
@@ -132,8 +134,6 @@ def find_columns(
     roles = {role: _choose(role, found, names, where) for role, found in candidates.items()}
     if "label" in roles:
         return Columns(roles, [roles.pop("label")])
-    if column is not None:
-        raise TableError(f"{where}: no column is named {column!r}. It has {quoted(names)}.")
     return Columns(roles, [position for position, name in enumerate(names) if is_rater(name)])
 
 
@@ -176,8 +176,9 @@ def _place_offset(candidates: dict[str, list[int]]) -> None:
 def _choose(role: str, found: list[int], names: Sequence[str], where: str) -> int:
     best = [position for position in found if simplify(names[position]) == role] or found
     if len(best) > 1:
+        other_way = ", or choose one with --column" if role == "label" else ""
         raise TableError(
             f"{where}: the columns {quoted(names[i] for i in best)} could each be the {role}. "
-            f"Name one of them {role!r}, and no other."
+            f"Name one of them {role!r}, and no other{other_way}."
         )
     return best[0]

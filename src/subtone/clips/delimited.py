@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -49,6 +50,13 @@ def records(text: str, delimiter: str, *, name: object, first_row: int = 1) -> I
         raise TableError(
             f"{name}, row {row}: a quotation mark is not closed, or a cell is too long ({error})."
         ) from None
+
+
+def split_as_written(record: str, delimiter: str) -> tuple[list[str], str]:
+    """Return a row's cells with their quotation marks and padding, and its line ending."""
+    body = record.rstrip("\r\n")
+    cell = re.compile(rf'((?: *"(?:[^"]|"")*+")?[^{delimiter}]*)[{delimiter}]')
+    return cell.findall(body + delimiter), record[len(body) :]
 
 
 def _lines(text: str) -> Iterator[str]:

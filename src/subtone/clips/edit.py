@@ -1,7 +1,5 @@
 """Changing some cells of a user's table, and keeping all else as they had it."""
 
-import csv
-import io
 import math
 import re
 from abc import ABC, abstractmethod
@@ -20,7 +18,7 @@ from subtone.clips import delimited, limits
 from subtone.clips.columns import in_milliseconds
 from subtone.clips.sheet import Sheet, parse_delimited, read_sheet, table_format
 from subtone.clips.table import from_sheet
-from subtone.clips.text import escape, read_text
+from subtone.clips.text import read_text
 from subtone.clips.times import decimal_mark
 from subtone.errors import TableError
 from subtone.files import atomic_write
@@ -122,7 +120,7 @@ class Editor(ABC):
 
 
 class _TextEditor(Editor):
-    """Rows that are not changed keep their very bytes."""
+    """Cells that are not changed keep their very bytes."""
 
     def __init__(self, path: Path, column: str | None) -> None:
         text, encoding = read_text(path, limit=limits.MAX_TEXT_BYTES)
@@ -136,17 +134,19 @@ class _TextEditor(Editor):
 
     def _put(self, row: int, position: int, value: Value) -> None:
         if isinstance(value, str):
-            cell = escape(pa.array([value]))[0].as_py()
+            cell = delimited.format_row([value], self._delimiter)
             if self._letters is not None:
                 self._fits_encoding &= all(c.isascii() or c in self._letters for c in cell)
         else:
             cell = "" if value is None else str(value).replace(".", self._decimal_mark)
-        (record,) = delimited.records(self._records[row - 1], self._delimiter, name=self.sheet.name)
-        cells = record.cells + [""] * (len(self.names) - len(record.cells))
+            cell = f'"{cell}"' if self._delimiter in cell else cell
+        self._put_as_written(row, position, cell)
+
+    def _put_as_written(self, row: int, position: int, cell: str) -> None:
+        cells, ending = delimited.split_as_written(self._records[row - 1], self._delimiter)
+        cells += [""] * (len(self.names) - len(cells))
         cells[position] = cell
-        line = io.StringIO()
-        csv.writer(line, delimiter=self._delimiter).writerow(cells)
-        self._records[row - 1] = line.getvalue().removesuffix("\r\n") + self._newline
+        self._records[row - 1] = self._delimiter.join(cells) + ending
 
     @cached_property
     def _decimal_mark(self) -> str:
@@ -161,11 +161,9 @@ class _TextEditor(Editor):
     def _add_column(self, name: str) -> None:
         super()._add_column(name)
         # Stricter programs than ours refuse rows shorter than the header.
-        for row in range(self.sheet.header_row, self.last_row):
-            if body := self._records[row].rstrip("\r\n"):
-                (record,) = delimited.records(body, self._delimiter, name=self.sheet.name)
-                padding = self._delimiter * (len(self.names) - len(record.cells))
-                self._records[row] = body + padding + self._records[row][len(body) :]
+        for row in range(self.sheet.header_row + 1, self.last_row + 1):
+            if self._records[row - 1].strip():
+                self._put_as_written(row, len(self.names) - 1, "")
 
     def _insert(self, row: int, like: int | None) -> None:
         if not self._records[row - 2].endswith(("\r", "\n")):

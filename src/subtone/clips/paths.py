@@ -1,7 +1,7 @@
 """Finding audio on disk: all of it under a folder, or one file by a name that someone typed."""
 
 # There may be a million paths, and strings are many times quicker than Path.
-# ruff: noqa: PTH110, PTH111, PTH112, PTH118, PTH122, PTH123, PTH208
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH118, PTH122, PTH123, PTH208
 
 import functools
 import logging
@@ -40,7 +40,7 @@ def starts_like_audio(path: PathLike) -> bool:
 
 
 def is_audio_file(entry: os.DirEntry[str]) -> bool:
-    return is_audio_name(entry.name) or (entry.is_file() and starts_like_audio(entry))
+    return is_audio_name(entry.name) or (os.path.isfile(entry) and starts_like_audio(entry))
 
 
 def walk(folder: str, wanted: Callable[[os.DirEntry[str]], bool]) -> Iterator[str]:

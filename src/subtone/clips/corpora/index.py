@@ -52,6 +52,9 @@ def index_corpus(folder: PathLike, *, layout: str | None = None) -> pd.DataFrame
 
 
 def write_index(clips: pd.DataFrame, output: Path | None) -> None:
+    """Write an index. In a file, paths are relative, so that it can move with its corpus."""
+    if output is not None:
+        clips = clips.assign(file="")  # The writer renames what does not lead to its file.
     write_table([clips.drop(columns=["start", "end"])], output)
 
 
@@ -74,7 +77,7 @@ def _named_rows(layout: Named, names: list[re.Match[str]]) -> dict[str, Cells]:
         clips.setdefault(key, (name.string, cells))
     if copies := len(names) - len(clips):
         log.info("Left out %d files that repeat another, in a video or another folder.", copies)
-    return dict(clips[key] for key in sorted(clips))
+    return dict(clips[key] for key in sorted(clips, key=lambda k: (clips[k][1]["speaker"], k)))
 
 
 def _listed_rows(

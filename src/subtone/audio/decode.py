@@ -3,18 +3,25 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from subtone.arrays import Samples
+from subtone.audio import limits
+from subtone.audio.blocks import Block, Format, Info
 from subtone.audio.messages import Message
 from subtone.audio.pool import decoders
 from subtone.audio.signal import find_invalid, mix, resample, to_float
-from subtone.arrays import Samples
+from subtone.audio.source import open_source
+from subtone.audio.wav import open_plain_wav
 from subtone.errors import AudioError
+
+Source: TypeAlias = Path | str | bytes
+"""A file, or its content."""
 
 _SUFFIXES = """
     3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb bwf caf dss dts eac3 flac flv gsm m2ts
@@ -27,14 +34,6 @@ AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
 
-class Info(NamedTuple):
-    """What a file says of itself. ``seconds`` may be an estimate, and is None if unknown."""
-
-    seconds: float | None
-    channels: int
-    rate: int
-
-
 class Stream:
     """Blocks of samples, decoded as they are asked for.
 
@@ -42,23 +41,36 @@ class Stream:
     was wrong with audio that could be.
     """
 
-    def __init__(self, request: Message, channel: int | None) -> None:
+    def __init__(
+        self, source: Path | bytes, start: float | None, end: float | None, channel: int | None
+    ) -> None:
         self.notes: list[str] = []
-        self._request = request
-        self._channel = channel
+        self._source, self._start, self._end, self._channel = source, start, end, channel
 
     def __iter__(self) -> Generator[Samples, None, None]:
         self.notes.clear()
-        with contextlib.closing(decoders.ask(self._request)) as replies:
-            for rate, run in itertools.groupby(self._decode(replies), lambda block: block[0]):
-                yield from resample((samples for _, samples in run), rate)
+        limits.check_span(self._start, self._end)
+        with contextlib.closing(self._read_blocks()) as blocks:
+            filled = (block for block in blocks if block.data)
+            for rate, run in itertools.groupby(filled, lambda block: block.format.rate):
+                yield from resample(map(self._to_mono, run), rate)
 
-    def _decode(self, replies: Iterator[Message]) -> Iterator[tuple[int, Samples]]:
-        for reply in replies:
-            self.notes += reply.fields.get("notes", ())
-            if reply.data:
-                channels = self._mend(to_float(self._select(_unpack(reply))))
-                yield reply.fields["rate"], mix(channels)
+    def _read_blocks(self) -> Generator[Block, None, None]:
+        with open_source(self._source) as file:
+            if wav := open_plain_wav(file):
+                yield from wav.read(self._start, self._end)
+                return
+        request = _request(self._source, action="read", start=self._start, end=self._end)
+        with contextlib.closing(decoders.ask(request)) as replies:
+            for fields, data in replies:
+                if data:
+                    yield Block(Format(**fields), data)
+                elif note := fields.get("note"):
+                    self.notes.append(note)
+
+    def _to_mono(self, block: Block) -> Samples:
+        raw = self._select(_unpack(block))
+        return mix(self._mend(to_float(raw)) if raw.dtype.kind == "f" else to_float(raw))
 
     def _select(self, channels: NDArray[Any]) -> NDArray[Any]:
         if self._channel is None:
@@ -80,7 +92,7 @@ class Stream:
 
 
 def stream(
-    source: Path | bytes,
+    source: Source,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -90,12 +102,14 @@ def stream(
 
     ``start`` and ``end`` are seconds. ``channel`` counts from 0; without it, all are mixed.
     """
-    span = [None if time is None or math.isnan(time) else float(time) for time in (start, end)]
-    return Stream(_request(source, action="read", start=span[0], end=span[1]), channel)
+    start, end = (
+        None if time is None or math.isnan(time) else float(time) for time in (start, end)
+    )
+    return Stream(_normalise(source), start, end, None if channel is None else int(channel))
 
 
 def read(
-    source: Path | bytes,
+    source: Source,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -106,27 +120,36 @@ def read(
     return np.concatenate(blocks) if blocks else np.zeros(0, np.float32)
 
 
-def probe(source: Path | bytes) -> Info:
+def probe(source: Source) -> Info:
     """Read a file's header."""
+    source = _normalise(source)
+    with open_source(source) as file:
+        if wav := open_plain_wav(file):
+            return wav.describe()
     (reply,) = decoders.ask(_request(source, action="probe"))
     return Info(*reply.fields["info"])
 
 
-def warm_up() -> None:
-    """Start a decoder without waiting for it, so that it loads while the caller does."""
-    decoders.warm_up()
+def warm_up(paths: Iterable[Path | str] = ()) -> None:
+    """Start a decoder, so that it loads while the caller does, unless all ``paths`` are WAV."""
+    if {Path(path).suffix.lower() for path in paths} != {".wav"}:
+        decoders.warm_up()
+
+
+def _normalise(source: Source) -> Path | bytes:
+    return source if isinstance(source, bytes | Path) else Path(source)
 
 
 def _request(source: Path | bytes, **fields: Any) -> Message:
     if isinstance(source, bytes):
         return Message({"path": None, **fields}, source)
-    return Message({"path": str(Path(source).absolute()), **fields})
+    return Message({"path": str(source.absolute()), **fields})
 
 
-def _unpack(reply: Message) -> NDArray[Any]:
+def _unpack(block: Block) -> NDArray[Any]:
     """View a block of raw samples with one row a channel."""
-    encoding, channels = reply.fields["encoding"], reply.fields["channels"]
-    samples = np.frombuffer(reply.data, _DTYPES[encoding.removesuffix("p")])
+    encoding, channels, _ = block.format
+    samples = np.frombuffer(block.data, _DTYPES[encoding.removesuffix("p")])
     if encoding.endswith("p"):
         return samples.reshape(channels, -1)
     return samples.reshape(-1, channels).T

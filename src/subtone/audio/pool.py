@@ -9,16 +9,24 @@ import threading
 import time
 from collections.abc import Generator
 from io import BufferedReader, BufferedWriter
+from pathlib import Path
 from typing import cast
 
 from subtone.audio.messages import Message, read_message, write_message
 from subtone.errors import AudioError, SubtoneError
 
-# -P keeps modules in the user's working folder from shadowing those that the decoder imports.
-COMMAND = [sys.executable, "-P", "-m", "subtone.audio.worker"]
+PROGRAM = "from subtone.audio.worker import main; main()"
 PATIENCE = 30.0
 """Seconds that a decoder may go without a sign of life."""
+_PATIENCE_AT_EXIT = 2.0
 _TICK = 0.5
+
+
+def _command() -> list[str]:
+    """Run ``PROGRAM`` with this process's libraries, and no start-up scripts or working folder."""
+    folders = [each for each in sys.path if Path(each).is_absolute()]
+    script = f"import sys; sys.path[:] = sys.argv[1:]\n{PROGRAM}"
+    return [sys.executable, "-S", "-c", script, *folders, str(Path(__file__).parents[2])]
 
 
 class _Decoder:
@@ -27,7 +35,7 @@ class _Decoder:
     def __init__(self) -> None:
         # In a process group of its own the child never sees Ctrl-C; it ends when its pipes close.
         self.process = subprocess.Popen(
-            COMMAND,
+            _command(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -65,7 +73,9 @@ class _Decoder:
         if (waited := self._waited) is None:
             return
         self._waited = waited + _TICK
-        if waited >= PATIENCE:
+        # Python waits for its threads as it exits, and so would Ctrl-C for a hung decoder.
+        is_exiting = getattr(threading, "_SHUTTING_DOWN", False)
+        if waited >= (_PATIENCE_AT_EXIT if is_exiting else PATIENCE):
             self._hung = True
             self.process.kill()
 
@@ -84,7 +94,7 @@ class _Decoder:
             read_message(self._replies)
         except EOFError:
             raise SubtoneError(
-                f"The audio decoder did not start. To see why, run: {' '.join(COMMAND)}"
+                f'The audio decoder did not start. To see why, run: {sys.executable} -c "import av"'
             ) from None
         self._ready = True
 

@@ -82,3 +82,9 @@ def test_functionals_agree_with_scipy():
     }
     measured = dict(zip(FUNCTIONALS, summarise(contour[None])[0], strict=True))
     assert measured == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("level", [1e-2, 1e-5])
+def test_faint_audio_keeps_its_pitch(level):
+    frames = Frames(np.float32(level) * pulses(64))
+    np.testing.assert_allclose(raw_pitch(frames, voicing_probability(frames)), RATE / 64)

@@ -4,7 +4,7 @@ import numpy as np
 
 from subtone.arrays import Floats
 from subtone.audio import RATE
-from subtone.features.acoustics.frames import FFT_LENGTH, FRAME_LENGTH, FRAME_SHIFT, Frames
+from subtone.features.acoustics.frames import FFT_LENGTH, FRAME_LENGTH, Frames, slice_frames
 
 MEL_BANDS = 26
 MFCC_ORDERS = range(1, 13)
@@ -21,9 +21,8 @@ def zero_crossing_rate(frames: Frames) -> Floats:
     """Return the share of each frame's samples at which the signal changes sign or rests on 0."""
     sign = (frames.samples > 0).view(np.int8) - (frames.samples < 0).view(np.int8)
     before, here, after = sign[:-2], sign[1:-1], sign[2:]
-    crossings = np.flatnonzero((before * here < 0) | ((here == 0) & (before * after <= 0)))
-    starts = np.arange(len(frames)) * FRAME_SHIFT
-    counts = crossings.searchsorted(starts + (FRAME_LENGTH - 2)) - crossings.searchsorted(starts)
+    crossings = (before * here < 0) | ((here == 0) & (before * after <= 0))
+    counts = np.einsum("ij->i", slice_frames(crossings.astype(np.int16), FRAME_LENGTH - 2))
     return counts.astype(np.float32) / FRAME_LENGTH
 
 

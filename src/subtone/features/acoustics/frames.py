@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
 
 from subtone.arrays import Floats, Samples
 
@@ -23,10 +25,10 @@ class _Buffers(threading.local):
 
     def __init__(self) -> None:
         self.padded = np.zeros((FRAMES_PER_BLOCK, FFT_LENGTH), np.float32)
-        self.spectra = np.empty((FRAMES_PER_BLOCK, BINS), np.complex64)
+        self.spectra: NDArray[Any] = np.empty((FRAMES_PER_BLOCK, BINS), np.complex64)
         self.magnitude = np.empty((FRAMES_PER_BLOCK, BINS), np.float32)
         self.power = np.empty((FRAMES_PER_BLOCK, BINS), np.float32)
-        self.lags = np.empty((FRAMES_PER_BLOCK, FFT_LENGTH), np.float32)
+        self.lags: NDArray[Any] = np.empty((FRAMES_PER_BLOCK, FFT_LENGTH), np.float32)
 
 
 _buffers = _Buffers()
@@ -51,7 +53,7 @@ class Frames:
 
         # NumPy transforms several rows at once only if it has no padding to add.
         padded = _buffers.padded[:count]
-        self.windowed = np.multiply(rows, _WINDOW, out=padded[:, :FRAME_LENGTH])
+        self.windowed = np.einsum("ij,j->ij", rows, _WINDOW, out=padded[:, :FRAME_LENGTH])
         # As in HTK, pre-emphasis sees no sample before the frame's first.
         padded[:, 0] = samples[::FRAME_SHIFT][:count] * ((1 - PRE_EMPHASIS) * _WINDOW[0])
 
@@ -65,7 +67,7 @@ class Frames:
         return len(self.windowed)
 
 
-def slice_frames(samples: Samples, length: int = FRAME_LENGTH) -> Floats:
+def slice_frames(samples: NDArray[Any], length: int = FRAME_LENGTH) -> NDArray[Any]:
     """View the samples as overlapping rows, leaving out a last frame that is not whole."""
     count = 1 + (len(samples) - length) // FRAME_SHIFT
     (step,) = samples.strides

@@ -29,13 +29,15 @@ def voicing_probability(frames: Frames) -> Floats:
 def raw_pitch(frames: Frames, voicing: Floats) -> Floats:
     """Return the pitch in Hz of each frame's first strong cepstral peak, and 0 where unvoiced."""
     voiced = np.flatnonzero(voicing >= VOICED_FROM)
-    cepstrum = to_lags(np.log1p(frames.power[voiced]))
-    in_range = cepstrum[:, _SHORTEST_LAG:]
+    cepstrum = to_lags(_log1p(frames.power[voiced]))
+    in_range = cepstrum[:, _SHORTEST_LAG:].copy()
     strong = PEAK_SHARE * (in_range.max(axis=1) + np.abs(cepstrum).mean(axis=1))
-    rivals = np.maximum(np.maximum(in_range[:, :-2], in_range[:, 2:]), strong[:, None])
-    is_peak = in_range[:, 1:-1] > rivals
+    # Neighbours are compared along one long row, which is quicker than along many short ones.
+    is_peak, flat = in_range > strong[:, None], in_range.ravel()
+    is_peak.ravel()[1:-1] &= (flat[1:-1] > flat[:-2]) & (flat[1:-1] > flat[2:])
+    is_peak[:, 0] = is_peak[:, -1] = False
     pitch = np.zeros(len(frames), np.float32)
-    pitch[voiced] = RATE / (_SHORTEST_LAG + 1 + is_peak.argmax(axis=1)) * is_peak.any(axis=1)
+    pitch[voiced] = RATE / (_SHORTEST_LAG + is_peak.argmax(axis=1)) * is_peak.any(axis=1)
     return pitch
 
 
@@ -46,6 +48,15 @@ def track_pitch(raw: Floats) -> Floats:
     pitch[voiced + 2] = _hold_jumps(raw[voiced].tolist())
     earlier, latest, following = pitch[:-2], pitch[1:-1], pitch[2:]
     return np.where(earlier > 0, (earlier + latest) / 2 * (latest > 0), latest * (following > 0))
+
+
+def _log1p(values: Floats) -> Floats:
+    """NumPy's own is not vectorised on most processors. This overwrites ``values``."""
+    rounded = values + 1
+    values -= rounded - 1  # What rounding lost, which is all of a faint spectrum.
+    values /= rounded
+    values += np.log(rounded, out=rounded)
+    return values
 
 
 def _hold_jumps(pitches: list[float]) -> list[float]:

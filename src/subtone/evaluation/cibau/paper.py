@@ -5,7 +5,14 @@ import pandas as pd
 PARTITIONS = 10
 HELD_SHARE = 9 / 46
 """Of each class, for picking the epoch. As many again are scored."""
-STRUCTURES = ((27, 17), (30, 20), (33, 23), (36, 26), (39, 23), (42, 23))
+STRUCTURES: tuple[tuple[int, ...], ...] = (
+    (27, 17),
+    (30, 20),
+    (33, 23),
+    (36, 26),
+    (39, 23),
+    (42, 23),
+)
 BEST_STRUCTURE = (39, 23)
 MLP_ACCURACY = 66.83
 

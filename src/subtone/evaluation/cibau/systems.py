@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from subtone.evaluation.cibau.paper import BEST_STRUCTURE, QUOTED, STEPS, STRUCTURES
 from subtone.evaluation.cibau.partitions import Partition
@@ -58,8 +59,12 @@ def plan_trials(
     for system, partition in runs:
         rows = digest(*partition)
         # Every system starts from the same seed on a partition, and each partition from its own.
-        job = {"method": system.method, "params": {**system.params, **params}}
-        job |= {"seed": (seed + int(rows, 16)) % 2**31}
+        own_seed = (seed + int(rows, 16)) % 2**31
+        job: dict[str, Any] = {
+            "method": system.method,
+            "params": {**system.params, **params},
+            "seed": own_seed,
+        }
         run = _try_model if system == DEFAULT else _try_network
         yield Trial({**job, "data": data, "rows": rows}, partial(run, dataset, partition, **job))
 
@@ -71,7 +76,7 @@ def _known(dataset: Dataset, partition: Partition) -> Dataset:
 def _try_model(dataset: Dataset, partition: Partition, **job: Any) -> dict[str, Any]:
     model = fit_model(_known(dataset, partition), **job)
     labels = model.predict_dataset(dataset.take(partition.scored))["label"]
-    return {"predicted": labels.to_numpy(object, na_value=None)}
+    return {"predicted": [None if pd.isna(label) else label for label in labels]}
 
 
 def _try_network(

@@ -14,6 +14,7 @@ from subtone.imports import resolve
 
 # A function, or a Typer group, under subtone.cli.
 COMMANDS = {
+    "demo": "demo:demo",
     "train": "train:train",
     "predict": "predict:predict",
     "evaluate": "evaluate:evaluate",

@@ -29,8 +29,9 @@ def to_opus(samples: Samples, *, bit_rate: int = 24_000) -> bytes:
     frame.sample_rate, frame.pts = RATE, 0
     file = io.BytesIO()
     with av.open(file, "w", "ogg", container_options={"fflags": "+bitexact"}) as container:
-        track = container.add_stream("libopus", RATE, layout="mono", format="flt")
-        track.bit_rate = bit_rate
+        track = container.add_stream(
+            "libopus", RATE, layout="mono", format="flt", bit_rate=bit_rate
+        )
         container.mux([*track.encode(frame), *track.encode(None)])
     return file.getvalue()
 

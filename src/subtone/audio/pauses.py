@@ -29,8 +29,8 @@ _PAUSE = _frames(0.35)
 _LONG_PAUSE = _frames(1)
 """Parts even single words."""
 _PHRASE = _frames(1)
-_BREATH = _frames(8)
-"""Speech seldom goes on longer without a pause. If the sound does, it has a busy background."""
+_BREATH = _frames(4.5)
+"""Speech seldom goes on longer without a pause. If the sound does, suspect a busy background."""
 _MARGIN = _frames(0.2)
 """Kept around an utterance, for the soft sounds that noise may hide."""
 _SHORTEST = _frames(0.3)
@@ -46,7 +46,7 @@ def find_utterances(samples: Samples, *, longest: float) -> list[slice]:
 
     Audio in which nothing rises above the background has none.
     """
-    padded = np.pad(samples, (0, -len(samples) % FRAME), "edge")
+    padded = np.pad(samples, (0, -len(samples) % FRAME), "symmetric")
     cutter = _Cutter(padded, longest=int(longest * RATE) // FRAME)
     spans = cutter.divide(0, len(padded) // FRAME)
     return [slice(start * FRAME, min(stop * FRAME, len(samples))) for start, stop in spans]

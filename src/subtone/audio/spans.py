@@ -43,7 +43,7 @@ class SpanReader:
         stated = track.describe().seconds
         limits.check_length(min(last, stated or 0.0) - first)
         clock, frames = track.seek(min(first, stated or first) - _RUN_UP)
-        for batch in _batches(_fill_gaps(frames), seconds=last - clock):
+        for batch in _batches(self._fill_gaps(frames), seconds=last - clock):
             rate = batch[0].format.rate
             position, count = round(clock * rate), sum(chunk.samples for chunk in batch)
             clock = (position + count) / rate
@@ -57,21 +57,21 @@ class SpanReader:
             limits.check_span(self._start, self._end, seconds=clock)
             self.note = track.explain_ending(clock)
         if track.damaged and not self.note:
-            self.note = "Part of the file is damaged, and was left out."
+            self.note = "Part of the file is damaged or missing, and was left out."
 
-
-def _fill_gaps(frames: Iterable[AudioFrame]) -> Iterator[_Chunk]:
-    """Put silence where the timestamps skip, so that what follows keeps its time."""
-    due = None
-    for frame in frames:
-        chunk, time = _to_chunk(frame), frame.time
-        if time is not None and due is not None and limits.SLACK < time - due < _LONGEST_GAP:
-            yield from _silence(chunk, round((time - due) * frame.sample_rate))
-        if due is None or (time is not None and abs(time - due) > limits.SLACK):
-            due = time
-        if due is not None:
-            due += frame.samples / frame.sample_rate
-        yield chunk
+    def _fill_gaps(self, frames: Iterable[AudioFrame]) -> Iterator[_Chunk]:
+        """Put silence where the timestamps skip, so that what follows keeps its time."""
+        due = None
+        for frame in frames:
+            chunk, time = _to_chunk(frame), frame.time
+            if time is not None and due is not None and limits.SLACK < time - due < _LONGEST_GAP:
+                self._track.damaged = True
+                yield from _silence(chunk, round((time - due) * frame.sample_rate))
+            if due is None or (time is not None and abs(time - due) > limits.SLACK):
+                due = time
+            if due is not None:
+                due += frame.samples / frame.sample_rate
+            yield chunk
 
 
 def _to_chunk(frame: AudioFrame) -> _Chunk:

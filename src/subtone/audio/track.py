@@ -50,7 +50,8 @@ class Track:
             seconds = float(stream.duration * stream.time_base)
         else:
             seconds = (container.duration or 0) / av.time_base
-        return Info(seconds if seconds > 0 else None, stream.channels, stream.rate)
+        codec = stream.codec_context
+        return Info(seconds if seconds > 0 else None, codec.channels, codec.sample_rate)
 
     def seek(self, seconds: float) -> tuple[float, Iterator[AudioFrame]]:
         """Give frames from about ``seconds`` or earlier, and the time at which they start."""

@@ -32,7 +32,7 @@ class FeatureSet(ABC):
     teacher_columns: Sequence[int] | None = None
     """The columns that carry voice and prosody rather than words; ``None`` offers them all."""
     precision: str = "float32"
-    window_seconds: float = 300.0
+    window_seconds: float = 60.0
     """The most audio described at once. A longer clip gets the mean over its windows."""
     batch_size: int = 4
     """How many short clips to hand to ``describe_batch`` at a time."""

@@ -1,5 +1,6 @@
 """The ``subtone`` command: its table of commands, and how failures end."""
 
+import gc
 import logging
 import os
 import sys
@@ -82,10 +83,14 @@ for _name, _reference in COMMANDS.items():
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Searching them, often and again on exit,
+    # takes a fifth of a short command's time.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="subtone")
     except SystemExit as ending:
         if ending.code != INTERRUPTED:
+            gc.freeze()
             raise
         # Drafts are cleared up by now. A normal exit would wait for busy worker threads.
         print("Interrupted. Finished work is kept.", file=sys.stderr, flush=True)

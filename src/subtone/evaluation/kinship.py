@@ -16,9 +16,9 @@ from subtone.model.dataset import Dataset
 
 SKETCH_COLUMNS = 128
 ROWS_PER_BLOCK = 2048
-NEIGHBOURS = 10
-COPY_DISTANCE = 0.4
-"""A copy is this much nearer to its clip than that clip's tenth neighbour is."""
+NEIGHBOURS = 4
+COPY_DISTANCE = 0.55
+"""The most that a copy is from its clip, as a share of the way to the last of its neighbours."""
 FEWEST_COLUMNS_TO_TELL_COPIES = 100
 
 

@@ -34,8 +34,9 @@ def tour(
         f"{len(clips)} clips of acted German: {clips['speaker'].nunique()} speakers, "
         f"{clips['label'].nunique()} emotions.\n{CREDIT}.\n"
     )
-    dataset = load_dataset(clips, extractor=extractor, with_views=True)
-    classic = load_dataset(clips, extractor=Extractor(PUBLISHED_FEATURES, **options))
+    dataset = classic = load_dataset(clips, extractor=extractor, with_views=True)
+    if features != PUBLISHED_FEATURES:
+        classic = load_dataset(clips, extractor=Extractor(PUBLISHED_FEATURES, **options))
     yield _compare(dataset, classic, seed=seed, device=extractor.device)
     yield _use(dataset, output, seed=seed, options=options)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
+import joblib
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
@@ -50,9 +51,7 @@ class CodeSVM(SVMLearner, AutoencoderLearner):
     ) -> Iterator[Scorer]:
         network = self._train_network(split, preparation)
         labelled = split.y != UNLABELLED
-        svms = train_svms(
-            network.code(split.X[labelled]), split.y[labelled], costs, seed=split.seed
-        )
+        svms = train_svms(network.code(split.X[labelled]), split.y[labelled], costs)
         return (CodeScorer(network, svm) for svm in svms)
 
 
@@ -66,15 +65,17 @@ class AutoencoderSVM(CodeSVM):
     ----------
     pretrain_on : {"all", "unlabelled"}
         The autoencoder's rows. For transfer, it learns from the unlabelled corpora alone.
+    warm_start : bool
+        Keep each autoencoder, for folds and later fits that differ only in their labels.
     """
 
     pretrain_on: str = "all"
+    warm_start: bool = False
 
     _absent_parts: ClassVar[Setting] = {"supervised_layers": None}
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AutoencoderLearner._parameter_constraints,
-        **SVMLearner._parameter_constraints,
         "pretrain_on": [StrOptions({"all", "unlabelled"})],
+        "warm_start": ["boolean"],
     }
 
     def _train_network(self, split: Split, setting: Setting) -> TrainedNetwork:
@@ -83,14 +84,15 @@ class AutoencoderSVM(CodeSVM):
             if np.count_nonzero(pool) < 2:
                 raise DataError("pretrain_on='unlabelled' needs at least 2 unlabelled clips.")
             split = split._replace(X=split.X[pool], y=split.y[pool])
-        return super()._train_network(split, setting)
+        if not self.warm_start:
+            return super()._train_network(split, setting)
+        kept = vars(self).setdefault("autoencoders_", {})
+        key = (joblib.hash(split.X), split.seed, self._plan(setting))
+        if key not in kept:
+            kept[key] = super()._train_network(split, setting)
+        return kept[key]
 
 
 @estimator
 class SSAESVM(CodeSVM, SSAEClassifier):
     """An SVM on the code of an SS-AE. It takes ``SSAEClassifier``'s parameters, and ``cost``."""
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SSAEClassifier._parameter_constraints,
-        **SVMLearner._parameter_constraints,
-    }

@@ -14,46 +14,28 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
 from sklearn.utils._param_validation import Interval
 
-from subtone.arrays import Floats, Integers, Mask
+from subtone.arrays import Floats
 from subtone.learn.base import UNLABELLED
 from subtone.learn.svm import SVMClassifier, SVMLearner, train_svms
-from subtone.learn.tuning import COUNT, POSITIVE, Scorer, Setting, Split, estimator, grid
+from subtone.learn.tuning import (
+    COUNT,
+    POSITIVE,
+    PoolLearner,
+    Scorer,
+    Setting,
+    Split,
+    estimator,
+    grid,
+)
 
 NEIGHBOURS = (7, 30)
 GAMMAS = (10.0, 1.0, 30.0)
+LARGEST_POOL = 2_000
+"""These methods train dozens of SVMs on the whole pool."""
 
 
 @estimator
-class PoolLearner(SVMLearner):
-    """A method whose work grows faster than the pool, and which so takes a sample of a large one.
-
-    Parameters
-    ----------
-    largest_pool : int
-        The most unlabelled rows to use.
-    """
-
-    largest_pool: int = 10_000
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SVMLearner._parameter_constraints,
-        "largest_pool": [COUNT],
-    }
-
-    def _rows_to_use(self, y: Integers, random: np.random.RandomState) -> Mask:
-        used = y != UNLABELLED
-        pool = np.flatnonzero(~used)
-        if len(pool) > self.largest_pool:
-            self.decisions_.append(
-                f"Used {self.largest_pool:,} of the {len(pool):,} unlabelled clips, drawn at random."
-            )
-            pool = random.choice(pool, self.largest_pool, replace=False)
-        used[pool] = True
-        return used
-
-
-@estimator
-class SelfTrainingSVM(PoolLearner):
+class SelfTrainingSVM(PoolLearner, SVMLearner):
     """An SVM that labels the pool itself, the surest rows first, and is refitted on each share.
 
     Parameters
@@ -63,18 +45,16 @@ class SelfTrainingSVM(PoolLearner):
     """
 
     rounds: int = 10
+    largest_pool: int | None = LARGEST_POOL
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **PoolLearner._parameter_constraints,
-        "rounds": [COUNT],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"rounds": [COUNT]}
 
     def _train_costs(
         self, split: Split, preparation: Setting, costs: list[float]
     ) -> Iterator[Scorer]:
         share = int(np.ceil(np.count_nonzero(split.y == UNLABELLED) / self.rounds))
         for cost in costs:
-            svm = SVMClassifier(cost=cost, validation="none", random_state=split.seed)
+            svm = SVMClassifier(cost=cost, validation="none")
             if not share:
                 yield svm.fit(split.X, split.y).scorer_
                 continue
@@ -83,7 +63,7 @@ class SelfTrainingSVM(PoolLearner):
 
 
 @estimator
-class GraphSVM(PoolLearner):
+class GraphSVM(PoolLearner, SVMLearner):
     """Labels flow along a graph that joins each row to its nearest, with Gaussian weights.
 
     Parameters
@@ -97,9 +77,9 @@ class GraphSVM(PoolLearner):
 
     neighbours: int | None = None
     gamma: float | None = None
+    largest_pool: int | None = LARGEST_POOL
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **PoolLearner._parameter_constraints,
         "neighbours": [COUNT, None],
         "gamma": [POSITIVE, None],
     }
@@ -126,7 +106,7 @@ class GraphSVM(PoolLearner):
                 flow = self._labeller(kernel=lambda *_: weights).fit(split.X, y)
             reached = (y == UNLABELLED) & (flow.label_distributions_.sum(axis=1) > 0)
             y = np.where(reached, flow.transduction_, y)
-        return train_svms(split.X, y, costs, seed=split.seed)
+        return train_svms(split.X, y, costs)
 
 
 def gaussian_graph(X: Floats, *, neighbours: int, gamma: float) -> csr_matrix:
@@ -158,8 +138,7 @@ class LabelSpreadingSVM(GraphSVM):
     alpha: float = 0.2
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **GraphSVM._parameter_constraints,
-        "alpha": [Interval(Real, 0, 1, closed="neither")],
+        "alpha": [Interval(Real, 0, 1, closed="neither")]
     }
 
     def _labeller(self, **kernel: Any) -> Any:

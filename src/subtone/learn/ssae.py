@@ -22,6 +22,7 @@ from subtone.learn.tuning import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
+    PoolLearner,
     Scorer,
     Setting,
     Split,
@@ -32,7 +33,7 @@ from subtone.learn.tuning import (
 from subtone.runtime import Device
 
 # Section IV-C's grid, with the defaults first.
-UNITS = (256, 128, 512, 1024)
+UNITS = (128, 256, 512, 1024)
 LEARNING_RATES = (0.001, 0.1, 0.01, 0.0001)
 
 DEPTH = Interval(Integral, 0, None, closed="left")
@@ -45,7 +46,7 @@ class NetworkLearner(TunedLearner):
     Parameters
     ----------
     units : int or list of int, optional
-        The width of every hidden layer; 256 by default. A list is searched.
+        The width of every hidden layer; 128 by default. A list is searched.
     learning_rate : float or list of float, optional
         0.001 by default. A list is searched.
     search : bool
@@ -58,8 +59,6 @@ class NetworkLearner(TunedLearner):
         Stop after this many epochs with no better held-out UAR, and keep the best. It needs 50
         held-out labels.
     batch_size : int
-    precision : {"auto", "float32", "bfloat16"}
-        Of the matrix products in training; ``"auto"`` is bfloat16 where the hardware has it.
     device : {"auto", "cpu", "cuda"}
     """
 
@@ -69,13 +68,11 @@ class NetworkLearner(TunedLearner):
     encoder_layers: int = 2
     epochs: int = 100
     patience: int | None = 20
-    batch_size: int = 128
-    precision: str = "auto"
+    batch_size: int = 64
     device: str = "auto"
 
     _absent_parts: ClassVar[Setting] = {}
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **TunedLearner._parameter_constraints,
         "units": [COUNT, list, tuple, None],
         "learning_rate": [POSITIVE, list, tuple, None],
         "search": ["boolean"],
@@ -83,7 +80,6 @@ class NetworkLearner(TunedLearner):
         "epochs": [COUNT],
         "patience": [COUNT, None],
         "batch_size": [Interval(Integral, 2, None, closed="left")],
-        "precision": [StrOptions({"auto", "float32", "bfloat16"})],
         "device": [StrOptions(set(get_args(Device)))],
     }
 
@@ -102,13 +98,16 @@ class NetworkLearner(TunedLearner):
             raise UsageError(f"{name} must list values that are each {allowed}, but got {given!r}.")
         return values
 
-    def _train_network(self, split: Split, setting: Setting) -> TrainedNetwork:
+    def _plan(self, setting: Setting) -> tuple[Design, Schedule]:
         params = self.get_params() | self._absent_parts | setting
 
         def fill(kind: Any) -> Any:
             return kind(**{f.name: params[f.name] for f in fields(kind) if f.name in params})
 
-        return train_network(split, fill(Design), fill(Schedule))
+        return fill(Design), fill(Schedule)
+
+    def _train_network(self, split: Split, setting: Setting) -> TrainedNetwork:
+        return train_network(split, *self._plan(setting))
 
     def _candidates(self) -> list[Setting]:
         return self._network_grid()
@@ -121,7 +120,7 @@ class NetworkLearner(TunedLearner):
 
 
 @estimator
-class AutoencoderLearner(TransformerMixin, NetworkLearner):
+class AutoencoderLearner(TransformerMixin, PoolLearner, NetworkLearner):
     """A method that also trains a decoder, and whose ``transform`` gives the code.
 
     Parameters
@@ -145,7 +144,6 @@ class AutoencoderLearner(TransformerMixin, NetworkLearner):
 
     scorer_: ClassVar[Any]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **NetworkLearner._parameter_constraints,
         "autoencoder": [StrOptions({"denoising", "sparse", "winner-take-all"})],
         "decoder_layers": [DEPTH],
         "noise_variance": [NOT_NEGATIVE],
@@ -164,8 +162,8 @@ class SSAEClassifier(AutoencoderLearner):
     """SS-AE: an autoencoder with a supervised path, trained on labelled and unlabelled rows.
 
     Unlabelled rows form a dustbin class, which prediction ignores. The defaults are those of the
-    paper's section IV-C. ``AutoencoderLearner``, ``NetworkLearner`` and ``TunedLearner`` describe
-    the other parameters.
+    paper's section IV-C. ``AutoencoderLearner``, ``NetworkLearner``, ``PoolLearner`` and
+    ``TunedLearner`` describe the other parameters.
 
     Parameters
     ----------
@@ -182,7 +180,6 @@ class SSAEClassifier(AutoencoderLearner):
     C: float = 1.0
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AutoencoderLearner._parameter_constraints,
         "skip": ["boolean"],
         "supervised_layers": [DEPTH],
         "C": [NOT_NEGATIVE],
@@ -197,7 +194,4 @@ class DNNClassifier(NetworkLearner):
 
     uses_unlabelled = False
     _absent_parts: ClassVar[Setting] = {"decoder_layers": None, "noise_variance": 0.0}
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **NetworkLearner._parameter_constraints,
-        "supervised_layers": [DEPTH],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"supervised_layers": [DEPTH]}

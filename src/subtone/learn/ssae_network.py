@@ -125,15 +125,16 @@ class Network(nn.Module):
             terms.append(functional.cross_entropy(scores, y, reduction="sum"))  # Equation 14.
         if self.decoder is not None:
             if design.autoencoder == "sparse":
-                terms.append(design.sparsity_weight * encoded[-1].sum(dtype=x.dtype))
+                terms.append(design.sparsity_weight * encoded[-1].sum())
             elif design.autoencoder == "winner-take-all":
-                encoded = [*encoded[:-1], keep_winners(encoded[-1], design.winner_share)]
+                winners = find_winners(encoded[-1], design.winner_share)
+                encoded = [*encoded[:-1], encoded[-1] * winners]
             error = functional.mse_loss(self.decoder(encoded), x, reduction="sum")
             terms.append(design.C / 2 * error)  # Equation 9.
         return sum(terms[1:], start=terms[0])
 
 
-def keep_winners(code: Tensor, share: float) -> Tensor:
-    """Keep each unit's largest values in a batch (Makhzani and Frey's lifetime sparsity)."""
-    winners = code.topk(math.ceil(share * len(code)), dim=0, sorted=False)
-    return torch.zeros_like(code).scatter(0, winners.indices, winners.values)
+def find_winners(code: Tensor, share: float) -> Tensor:
+    """Mark each unit's largest values in a batch (Makhzani and Frey's lifetime sparsity)."""
+    rows = code.topk(math.ceil(share * len(code)), dim=0, sorted=False).indices
+    return torch.zeros_like(code).scatter_(0, rows, 1)

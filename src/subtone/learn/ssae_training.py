@@ -16,6 +16,7 @@ from subtone.errors import DataError
 from subtone.learn.base import UNLABELLED
 from subtone.learn.graph import Graph
 from subtone.learn.ssae_network import Design, Network
+from subtone.learn.ssae_steps import AutogradStep, CompiledStep
 from subtone.learn.tracing import trace
 from subtone.learn.tuning import Split, mean_recall
 from subtone.runtime import resolve_device
@@ -30,8 +31,7 @@ class Schedule:
     learning_rate: float
     epochs: int = 100
     patience: int | None = None
-    batch_size: int = 128
-    precision: str = "auto"
+    batch_size: int = 64
     device: str = "auto"
 
 
@@ -72,9 +72,6 @@ class Trainer:
     def __init__(self, split: Split, design: Design, schedule: Schedule) -> None:
         self.device = resolve_device(schedule.device)
         self.batches = min(math.ceil(len(split.X) / schedule.batch_size), len(split.X) // 2)
-        self.mixed = schedule.precision == "bfloat16" or (
-            schedule.precision == "auto" and multiplies_bfloat16(self.device)
-        )
         self.scaler = StandardScaler()
         for rows in gen_batches(len(split.X), ROWS_AT_ONCE):
             self.scaler.partial_fit(split.X[rows])
@@ -85,30 +82,20 @@ class Trainer:
         self.generator = torch.Generator(self.device).manual_seed(split.seed)
         initial = torch.Generator().manual_seed(split.seed + 1)
         self.network = Network(split.X.shape[1], split.classes, design, initial).to(self.device)
-        self.optimiser = torch.optim.Adam(
-            self.network.parameters(), lr=schedule.learning_rate, fused=True
-        )
+        step = CompiledStep if self.device == "cpu" else AutogradStep
+        self.step = step(self.network, schedule.learning_rate)
 
     def run_epoch(self) -> None:
-        self.network.train()
         order = torch.randperm(len(self.X), generator=self.generator, device=self.device)
         # Even batches, since normalising a last few rows by their own statistics is noise.
         for rows in order.tensor_split(self.batches):
             x = self.X.index_select(0, rows)
-            with self._autocast():
-                loss = self.network.loss(self.network.corrupt(x, self.generator), x, self.y[rows])
-            self.optimiser.zero_grad()
-            loss.backward()
-            self.optimiser.step()
+            self.step(self.network.corrupt(x, self.generator), x, self.y[rows])
 
     @torch.no_grad()
     def held_out_uar(self) -> float:
-        with self._autocast():
-            scores = self.network.eval()(self.held_X)[:, :-1]
-        return mean_recall(scores.float().numpy(force=True), self.held_y)
-
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.mixed)
+        scores = self.network.eval()(self.held_X)[:, :-1]
+        return mean_recall(scores.numpy(force=True), self.held_y)
 
     def _standardise(self, X: Floats) -> Tensor:
         mean, scale = torch.tensor(np.array([self.scaler.mean_, self.scaler.scale_])).float()
@@ -131,14 +118,6 @@ def train_network(split: Split, design: Design, schedule: Schedule) -> TrainedNe
             break
     if best_state is not None:
         network.load_state_dict(best_state)
-    network.zero_grad()
     if not all(values.isfinite().all() for values in network.state_dict().values()):
         raise DataError("Training diverged. Try a lower learning_rate.")
     return TrainedNetwork(network.to("cpu", torch.float64).eval(), trainer.scaler, best_epoch)
-
-
-def multiplies_bfloat16(device: str) -> bool:
-    """Tell whether the hardware has bfloat16 products; emulating them is slower than float32."""
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()

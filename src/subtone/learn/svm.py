@@ -1,13 +1,11 @@
 """The linear support vector machine: a baseline, and the last stage of the other baselines."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -40,7 +38,7 @@ class Linear(NamedTuple):
 
 
 def train_svms(
-    X: Floats, y: Integers, costs: Sequence[float], *, seed: int, weights: Floats | None = None
+    X: Floats, y: Integers, costs: Sequence[float], *, weights: Floats | None = None
 ) -> Iterator[Linear]:
     """Train a class-balanced, one-against-the-rest SVM on the labelled rows, for each cost.
 
@@ -54,11 +52,8 @@ def train_svms(
     coordinates, to_columns = _within_span(X)
     balance = class_balance(y) * (1 if weights is None else weights)
     for cost in costs:
-        svm = LinearSVC(C=cost, dual=True, tol=0.01, max_iter=200, random_state=seed)
-        with warnings.catch_warnings():
-            # The last digits of a high cost's solution come slowly, and change no label.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            svm.fit(coordinates, y, sample_weight=balance)
+        # The dual solver draws on one generator for the whole process, so threads would upset it.
+        svm = LinearSVC(C=cost, dual=False, tol=0.001).fit(coordinates, y, sample_weight=balance)
         slopes, bias = svm.coef_.T, svm.intercept_
         if len(bias) == 1:
             slopes, bias = slopes * [-1, 1], bias * [-1, 1]
@@ -90,10 +85,7 @@ class SVMLearner(TunedLearner):
 
     cost: float | None = None
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **TunedLearner._parameter_constraints,
-        "cost": [POSITIVE, None],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"cost": [POSITIVE, None]}
 
     def _preparations(self) -> list[Setting]:
         """List the settings to try for whatever comes before the SVM."""
@@ -129,4 +121,4 @@ class SVMClassifier(SVMLearner):
     def _train_costs(
         self, split: Split, preparation: Setting, costs: list[float]
     ) -> Iterator[Scorer]:
-        return train_svms(split.X, split.y, costs, seed=split.seed)
+        return train_svms(split.X, split.y, costs)

@@ -1,6 +1,7 @@
 """Estimators that choose their settings, and calibrate their probabilities, on held-out rows."""
 
 from abc import abstractmethod
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -34,7 +35,12 @@ T = TypeVar("T")
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def estimator(cls: type[T]) -> type[T]:
-    """Write a constructor that only stores, from the class's fields and those it inherits."""
+    """Write a constructor that only stores, from the class's fields and those it inherits.
+
+    ``_parameter_constraints`` is inherited in the same way.
+    """
+    declared = (vars(base).get("_parameter_constraints", {}) for base in cls.__mro__)
+    cls._parameter_constraints = dict(ChainMap(*declared))  # type: ignore[attr-defined]
     return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
@@ -128,8 +134,9 @@ class TunedLearner(Learner):
             if folds := folds[: self._count_folds(X, y, searching=len(candidates) > 1)]:
                 self._cross_validate(map(split, folds), candidates)
             (self.scorer_,) = self._train(split(given), [self.best_params_])
-        if len(candidates) > 1 and np.isfinite(self.validation_uar_):
-            chosen = ", ".join(f"{name} = {value:g}" for name, value in self.best_params_.items())
+        varied = [name for name in candidates[0] if len({each[name] for each in candidates}) > 1]
+        if varied and np.isfinite(self.validation_uar_):
+            chosen = ", ".join(f"{name} = {self.best_params_[name]:g}" for name in varied)
             self.decisions_.append(f"Chose {chosen} on held-out labels.")
 
     def _rows_to_use(self, y: Integers, random: np.random.RandomState) -> Mask:
@@ -172,6 +179,33 @@ class TunedLearner(Learner):
         graph = Graph(self.n_features_in_)
         scores = graph.apply("Mul", self.scorer_.write(graph, graph.features), self.sharpness_)
         return graph.finish(graph.apply("Softmax", scores, axis=1))
+
+
+@estimator
+class PoolLearner(TunedLearner):
+    """A method that learns from unlabelled rows, and bounds its time and memory by sampling them.
+
+    Parameters
+    ----------
+    largest_pool : int or None
+        The most unlabelled rows to use.
+    """
+
+    largest_pool: int | None = 10_000
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"largest_pool": [COUNT, None]}
+
+    def _rows_to_use(self, y: Integers, random: np.random.RandomState) -> Mask:
+        used = y != UNLABELLED
+        pool = np.flatnonzero(~used)
+        if self.largest_pool is not None and len(pool) > self.largest_pool:
+            self.decisions_.append(
+                f"Used {self.largest_pool:,} of the {len(pool):,} unlabelled clips, drawn at "
+                "random. Set largest_pool=none to use them all."
+            )
+            pool = random.choice(pool, self.largest_pool, replace=False)
+        used[pool] = True
+        return used
 
 
 def class_balance(y: Integers) -> Floats:

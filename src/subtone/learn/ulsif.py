@@ -14,9 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 from subtone.arrays import Floats
 from subtone.learn.base import UNLABELLED
-from subtone.learn.pool_labelling import PoolLearner
-from subtone.learn.svm import train_svms
-from subtone.learn.tuning import Scorer, Setting, Split
+from subtone.learn.svm import SVMLearner, train_svms
+from subtone.learn.tuning import PoolLearner, Scorer, Setting, Split, estimator
 
 CENTRES = 100
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -26,7 +25,8 @@ LEAST_WEIGHT = 0.001
 """So that no class drops out of training altogether."""
 
 
-class ULSIFSVM(PoolLearner):
+@estimator
+class ULSIFSVM(PoolLearner, SVMLearner):
     """An importance-weighted linear SVM. With no unlabelled rows it is the plain one.
 
     See ``PoolLearner`` and ``SVMLearner`` for the parameters.
@@ -40,7 +40,7 @@ class ULSIFSVM(PoolLearner):
             rows = StandardScaler().fit_transform(split.X)
             weights = importance(rows[~pool], rows[pool], seed=split.seed)
             weights = np.maximum(weights / (weights.mean() or 1.0), LEAST_WEIGHT)
-        return train_svms(split.X, split.y, costs, seed=split.seed, weights=weights)
+        return train_svms(split.X, split.y, costs, weights=weights)
 
 
 def importance(source: Floats, target: Floats, *, seed: int) -> Floats:

@@ -35,9 +35,7 @@ def label(
     classes: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="Classes to offer, in the keys' order.")
     ] = None,
-    utterance_seconds: Annotated[
-        float | None, typer.Option("--utterances", metavar="SECONDS")
-    ] = None,
+    utterance_seconds: options.Utterances = None,
     features: options.Features = DEFAULT_FEATURES,
     seed: options.Seed = 0,
     open_browser: Annotated[

@@ -110,6 +110,10 @@ def evaluate(
         raise UsageError("--report-audio needs --report, and audio rather than a feature table.")
     with_curve = bool(report and not model)
 
+    pools: list[Any] = [
+        open_clips([pool], outputs=outputs, split_channels=split_channels)
+        for pool in unlabelled or ()
+    ]
     evaluation = run(
         open_clips(
             [clips],
@@ -119,11 +123,7 @@ def evaluate(
             column=column,
         ),
         model=model,
-        unlabelled=unlabelled
-        and [
-            open_clips([pool], outputs=outputs, split_channels=split_channels)
-            for pool in unlabelled
-        ],
+        unlabelled=pools or None,
         method=methods,
         features=features,
         params=options.parse_settings(settings),

@@ -42,7 +42,7 @@ def cross_validate(
     own_params = share_out(params, methods)
     split = split_clips(dataset, folds=folds, seed=seed)
     budgets, shortfalls = _settle_budgets(dataset.clips["label"], split, labels_per_class)
-    orders = np.zeros((1, len(dataset)))
+    orders: Floats = np.zeros((1, len(dataset)))
     if budgets != [ALL]:
         orders = draw_orders(dataset.clips, draws=draws, seed=seed)
     classes = sorted(dataset.clips["label"].dropna().unique())
@@ -101,7 +101,7 @@ def check_budgets(budgets: Sequence[object]) -> list[Budget]:
             "Labels per class are whole numbers from 1, or 'all', as in 5,15,all. "
             f"Got: {quoted([str(each) for each in budgets]) or 'none'}."
         )
-    return [*sorted(numbers), *[ALL] * (ALL in budgets)]
+    return [*sorted(numbers), ALL] if ALL in budgets else [*sorted(numbers)]
 
 
 def _settle_budgets(

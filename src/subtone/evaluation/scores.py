@@ -75,7 +75,7 @@ def confusion(
     counts = np.zeros((len(names), len(columns)), dtype=int)
     np.add.at(counts, (columns.get_indexer(pd.Index(actual)), cells), 1)
     table = pd.DataFrame(counts, pd.Index(names, name="true"), columns)
-    return table[counts.any(axis=1)]
+    return table.iloc[np.flatnonzero(counts.any(axis=1))]
 
 
 def row_shares(counts: pd.DataFrame) -> pd.DataFrame:

@@ -92,7 +92,7 @@ def _confusion(result: Result) -> str:
     numbered = len(result.classes) > MOST_CLASSES_NAMED_ABOVE
     above = {name: str(i) if numbered else name for i, name in enumerate(result.classes, start=1)}
     header = ["", "recall %", *({NO_LABEL: "no label", **above}[name] for name in counts.columns)]
-    table = counts.reindex(result.classes, fill_value=0) if numbered else counts
+    table = counts.reindex(list(result.classes), fill_value=0) if numbered else counts
     rows = [
         [
             f"{above[name]} {name}" if numbered else name,

@@ -54,20 +54,17 @@ def plot_timeline(predictions: pd.DataFrame, clips: Clips, output: PathLike) -> 
     recordings = predictions.groupby([predictions["file"], channels], sort=False)
     if len(recordings) > MOST_RECORDINGS:
         log.warning("The plot shows the first %d of %d files.", MOST_RECORDINGS, len(recordings))
-    tracks = [
-        _read_track(rows, table[table["file"] == file], None if channel < 0 else int(channel))
-        for (file, channel), rows in islice(recordings, MOST_RECORDINGS)
-    ]
+    tracks = [_read_track(rows, table) for _, rows in islice(recordings, MOST_RECORDINGS)]
     shown = {label for track in tracks for label in track.rows["label"]}
     colours = {name: plots.look(i)["color"] for i, name in enumerate(classes) if name in shown}
     lanes = [len(colours) * LANE_HEIGHT * (len(track.rows) > 1) for track in tracks]
     key = {**colours, "(no label)": NO_LABEL_COLOUR}
     key_columns = KEY_LETTERS // (6 + max(len(plots.caption(name)) for name in key))
     key_height = LANE_HEIGHT * (2 + len(key) // key_columns)
-    height = sum(lanes) + len(tracks) * (WAVE_HEIGHT + MARGIN_HEIGHT) + key_height
-    with plots.figure(WIDTH, height) as figure:
+    heights = [WAVE_HEIGHT + height for height in lanes]
+    with plots.figure(WIDTH, sum(heights) + len(tracks) * MARGIN_HEIGHT + key_height) as figure:
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.15, hspace=0)
-        grid = figure.subplots(len(tracks), squeeze=False, height_ratios=np.add(lanes, WAVE_HEIGHT))
+        grid = figure.subplots(len(tracks), squeeze=False, height_ratios=heights)
         for axes, track, has_lanes in zip(grid[:, 0], tracks, lanes, strict=True):
             _draw_waveform(axes, track, colours)
             if has_lanes:
@@ -84,8 +81,10 @@ def _clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
-def _read_track(rows: pd.DataFrame, clips: pd.DataFrame, channel: int | None) -> _Track:
+def _read_track(rows: pd.DataFrame, table: pd.DataFrame) -> _Track:
     first = rows.iloc[0]
+    clips = table[table["file"] == first["file"]]
+    channel = int(first["channel"]) if pd.notna(first.get("channel")) else None
     if clips["path"].nunique() != 1:
         raise DataError(f"Cannot plot {first['file']}: the name must stand for exactly one file.")
     start, end = float(clips["start"].fillna(0).min()), clips["end"].max(skipna=False)
@@ -116,7 +115,7 @@ def _draw_waveform(axes: Axes, track: _Track, colours: dict[str, str]) -> None:
         labels[slice(*times.searchsorted([start, end]))] = label
     edges = np.linspace(track.start, track.end, POINTS + 1)
     steps = np.repeat(edges, 2)[1:-1]
-    for name, colour in {None: NO_LABEL_COLOUR, **colours}.items():
+    for name, colour in [(None, NO_LABEL_COLOUR), *colours.items()]:
         if (own := np.repeat(reach * [label == name for label in labels], 2)).any():
             top, bottom = WAVE_HEIGHT / 2 - own, WAVE_HEIGHT / 2 + own
             axes.fill_between(steps, top, bottom, color=colour, linewidth=0)
@@ -131,7 +130,7 @@ def _draw_lanes(axes: Axes, track: _Track, colours: dict[str, str]) -> None:
         reach = own["confidence"].to_numpy() * LANE_HEIGHT * 0.45
         xs = own[["start", "end", "end", "start"]].to_numpy()
         ys = middle + reach[:, None] * [-1, -1, 1, 1]
-        axes.add_collection(PolyCollection(np.dstack([xs, ys]), color=colour, linewidth=0.2))
+        axes.add_collection(PolyCollection([*np.dstack([xs, ys])], color=colour, linewidth=0.2))
     axes.set_yticks(middles, [plots.caption(name) for name in colours])
     axes.set_ylim(WAVE_HEIGHT + LANE_HEIGHT * len(colours), 0)
     axes.tick_params(axis="y", length=0)

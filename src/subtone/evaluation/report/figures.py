@@ -40,10 +40,10 @@ def learning_curve(results: Sequence[Result]) -> str | None:
         axes = figure.subplots()
         for index, system in enumerate(systems):
             own = [each for each in results if each.setting.system == system]
-            style = plots.look(index) | {"linestyle": "--" if own[0].setting.labels_alone else "-"}
+            style, dashes = plots.look(index), "--" if own[0].setting.labels_alone else "-"
             # Side by side, so that no interval hides another.
             places = np.arange(len(own)) + (index - (len(systems) - 1) / 2) * 0.1 / len(systems)
-            axes.plot(places, [each.uar for each in own], label=system, **style)
+            axes.plot(places, [each.uar for each in own], label=system, ls=dashes, **style)
             low, high = np.transpose([each.interval for each in own])
             axes.vlines(places, low, high, color=style["color"], alpha=0.45)
         chance = 100 / len(results[0].recalls)

@@ -58,11 +58,11 @@ def test_each_step_starts_where_the_last_ended_and_has_its_own_rule(monkeypatch)
 
     rules, before, after = zip(*calls, strict=True)
     assert rules == (
-        (0.08, 0.1, 0.1, 0.1),
-        (0.08, 0.1, 0.1, 0.1),
-        (0.07, 0.08, 0.1, 0.1),
-        (0.3, 0.3, 0.15, 0.1),
-        (0.01, 0.05, 0.1, 0.1),
+        Rule(0.08, 0.1, 0.1, 0.1),
+        Rule(0.08, 0.1, 0.1, 0.1),
+        Rule(0.07, 0.08, 0.1, 0.1),
+        Rule(0.3, 0.3, 0.15, 0.1),
+        Rule(0.01, 0.05, 0.1, 0.1),
     )
     lower, upper = after[0][0], after[1][0]
     np.testing.assert_equal(before[2][:2], [lower, upper])
@@ -71,9 +71,10 @@ def test_each_step_starts_where_the_last_ended_and_has_its_own_rule(monkeypatch)
     np.testing.assert_equal(before[4], [*after[2][:2], *after[3]])
 
 
-def test_pretraining_learns_to_reconstruct():
-    X, y = blobs()
-    learner = fit(X, y)
+@pytest.mark.parametrize(("columns", "epochs"), [(46, 40), (3000, 8)])
+def test_pretraining_learns_to_reconstruct(columns, epochs):
+    X, y = blobs(columns)
+    learner = fit(X, y, epochs=epochs)
     scaled = learner.scaler_.transform(X)
     first, _, deep = learner.stages_.squared_errors(scaled)
     assert max(first, deep) < 0.6 * np.square(scaled - scaled.mean(axis=0)).sum()

@@ -12,8 +12,7 @@ from numba import njit
 
 from subtone.arrays import Floats, Integers
 
-FULL_RATE_INPUTS = 46
-"""The paper's inputs. A unit with more gets smaller weights and steps, or it would saturate."""
+PAPER_INPUTS = 46
 LANES = 8
 """Each unit's weights are padded to a multiple of this, so that no loop ends in scalar steps."""
 
@@ -32,6 +31,8 @@ class Rule(NamedTuple):
     """Added to the slope of each unit, so that a saturated one still learns."""
     tolerance: float
     """An output no further than this from its target counts as right."""
+    first_layer_share: float = 1.0
+    """Of the learning rate. The paper always gives it all."""
 
 
 class Network:
@@ -49,13 +50,10 @@ class Network:
 
     @classmethod
     def random(cls, sizes: Sequence[int], random: np.random.RandomState) -> Self:
-        """Draw weights evenly from -1 to 1, the default of the simulator that the paper used."""
-        return cls(
-            [
-                random.uniform(-1, 1, (units, inputs + 1)) * np.sqrt(_damping(inputs))
-                for inputs, units in pairwise(sizes)
-            ]
-        )
+        """Draw weights evenly from -1 to 1, or from less if the network has many inputs."""
+        limit = np.sqrt(damping(sizes[0]))
+        shapes = [(units, inputs + 1) for inputs, units in pairwise(sizes)]
+        return cls([random.uniform(-limit, limit, shape) for shape in shapes])
 
     @property
     def layers(self) -> list[Floats]:
@@ -70,13 +68,15 @@ class Network:
 
     def learn(self, X: Floats, targets: Floats, order: Integers, rule: Rule, steps: Floats) -> None:
         """Present the rows in ``order``. ``steps`` carries each weight's last change along."""
-        rates = (rule.learning_rate * _damping(self.sizes[:-1])).astype(np.float32)
+        rates = np.full(len(self.sizes) - 1, rule.learning_rate, np.float32)
+        rates[0] *= rule.first_layer_share
         constants = np.array([rule.momentum, rule.flat_spot, rule.tolerance], np.float32)
         _learn(self.weights, steps, self.sizes, self._widths, X, targets, order, rates, constants)
 
 
-def _damping(inputs: int | Integers) -> Floats:
-    return np.minimum(FULL_RATE_INPUTS / inputs, 1)
+def damping(inputs: int) -> float:
+    """Give the factor that keeps units from saturating on more inputs than the paper has."""
+    return min(PAPER_INPUTS / inputs, 1)
 
 
 @_compiled

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
 from subtone.arrays import Floats, Integers, Mask
-from subtone.learn.backprop import Network, Rule
+from subtone.learn.backprop import PAPER_INPUTS, Network, Rule
 from subtone.learn.base import UNLABELLED
 from subtone.learn.perceptron import FINE_TUNING, PerceptronLearner, Trainer, squared_error
 from subtone.learn.tuning import COUNT, Split, estimator
@@ -23,7 +23,7 @@ PRETRAINING = {
 # Table 3: the rule of step 7.
 OUTPUT_LAYER = Rule(0.3, 0.3, 0.15, 0.1)
 
-PAPER_INPUTS, PAPER_FIRST_UNITS, PAPER_SECOND_UNITS = 46, 39, 23
+PAPER_FIRST_UNITS, PAPER_SECOND_UNITS = 39, 23
 MOST_FIRST_UNITS = 128
 
 

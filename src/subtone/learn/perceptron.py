@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
 
 from subtone.arrays import Floats, Integers, Mask, View
-from subtone.learn.backprop import Network, Rule
+from subtone.learn.backprop import Network, Rule, damping
 from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.graph import Graph
 from subtone.learn.holdout import given_rows, hold_out
@@ -37,7 +37,7 @@ class Trainer:
 
     def reconstruct(self, network: Network, rule: Rule, X: Floats, held_X: Floats) -> None:
         """Teach an autoencoder, and keep the epoch with the least held-out squared error."""
-        rows = np.arange(len(X))
+        rows, rule = np.arange(len(X)), rule._replace(first_layer_share=damping(X.shape[1]))
         self._train(network, rule, X, X, rows, lambda: -squared_error(network, held_X, held_X))
 
     def classify(self, network: Network, rule: Rule, split: Split) -> None:

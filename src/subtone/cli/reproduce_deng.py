@@ -1,5 +1,6 @@
 """``subtone reproduce deng``."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -79,7 +80,7 @@ def deng(
     given: dict[str, Any] = {
         "trials": trials,
         "units": _split("--units", units, _count),
-        "learning_rates": _split("--learning-rates", learning_rates, float),
+        "learning_rates": _split("--learning-rates", learning_rates, _rate),
         "epochs": epochs,
     }
     given = {name: value for name, value in given.items() if value}
@@ -108,6 +109,11 @@ def _split(option: str, text: str | None, read: Callable[[str], T]) -> list[T]:
 
 
 def _count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
+    _rate(text)
     return int(text)
+
+
+def _rate(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -48,8 +49,8 @@ class Results:
 def to_markdown(table: pd.DataFrame) -> str:
     """Lay out the columns, but not the index. Floats get one decimal, and gaps stay blank."""
 
-    def cell(value: object) -> str:
-        if pd.isna(value):  # type: ignore[call-overload]
+    def cell(value: Any) -> str:
+        if pd.isna(value):
             return ""
         return f"{value:.1f}" if isinstance(value, float) else escape(value)
 

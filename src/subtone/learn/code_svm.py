@@ -86,7 +86,7 @@ class AutoencoderSVM(CodeSVM):
             split = split._replace(X=split.X[pool], y=split.y[pool])
         if not self.warm_start:
             return super()._train_network(split, setting)
-        kept = vars(self).setdefault("autoencoders_", {})
+        kept = self.__dict__.setdefault("autoencoders_", {})
         key = (joblib.hash(split.X), split.seed, self._plan(setting))
         if key not in kept:
             kept[key] = super()._train_network(split, setting)

@@ -7,7 +7,7 @@ recognition", IEEE/ACM Transactions on Audio, Speech, and Language Processing 26
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -142,7 +142,6 @@ class AutoencoderLearner(TransformerMixin, PoolLearner, NetworkLearner):
     sparsity_weight: float = 1.0
     winner_share: float = 0.05
 
-    scorer_: ClassVar[Any]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "autoencoder": [StrOptions({"denoising", "sparse", "winner-take-all"})],
         "decoder_layers": [DEPTH],
@@ -154,7 +153,7 @@ class AutoencoderLearner(TransformerMixin, PoolLearner, NetworkLearner):
     def transform(self, X: ArrayLike) -> Floats:
         """Return the encoder's last layer, in shape (clips, units)."""
         features = self._check_features(X)
-        return self.scorer_.code(features)
+        return cast(TrainedNetwork, self.scorer_).code(features)
 
 
 @estimator

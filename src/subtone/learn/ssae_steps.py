@@ -46,7 +46,8 @@ class _Parameter:
         self._flat = [each.view(-1).numpy() for each in (self.values, self.slope, *moments)]
 
     def descend(self) -> None:
-        kernels.adam(*self._flat, self.adam.learning_rate, self.adam.step)
+        values, slope, first, second = self._flat
+        kernels.adam(values, slope, first, second, self.adam.learning_rate, self.adam.step)
 
 
 class _Dense:

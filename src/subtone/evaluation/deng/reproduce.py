@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from subtone.clips.corpora import index_corpus
+from subtone.clips.corpora.download import TABLE_NAME
 from subtone.clips.read import read_clips
 from subtone.errors import DataError, UsageError
 from subtone.evaluation.deng.corpus import Corpus
@@ -17,7 +18,6 @@ from subtone.evaluation.deng.study import Effort, Study
 from subtone.evaluation.results import Results, escape
 from subtone.features.extractor import Extractor
 from subtone.files import check_output
-from subtone.learn.ssae import SSAEClassifier
 from subtone.model.training import check_labels
 
 QUICK = Effort(trials=2, units=(128,), learning_rates=(0.01, 0.001), epochs=5)
@@ -47,7 +47,6 @@ def reproduce(
     if unknown := [name for name in only if name not in EXPERIMENTS]:
         raise UsageError(f"Unknown part {unknown[0]!r}. Choose from: {', '.join(EXPERIMENTS)}.")
     wanted = [name for name in EXPERIMENTS if name in (only or EXPERIMENTS)]
-    SSAEClassifier(units=effort.units, learning_rate=effort.learning_rates)._candidates()
     inputs = [clips, *unlabelled, *filter(None, [transfer])]
     for name in wanted:
         for ending in ("", "-trials", "-z-tests"):
@@ -68,6 +67,10 @@ def reproduce(
     source = open_corpus(transfer, _name(transfer, inputs)) if transfer else corpus
     names = {_name(path, inputs): path for path in unlabelled}
     pools = {name: open_corpus(path, name, is_pool=True) for name, path in names.items()}
+    if len(pools) < len(unlabelled):
+        raise UsageError(
+            "Two unlabelled corpora have the same name. Give each once, or rename one."
+        )
     kinds = find_kinds(source.clips, kinds)
     if wanted != ["figure3"]:
         divide(corpus.clips, test_speakers)  # Fails before the slow part.
@@ -121,12 +124,12 @@ def _lack(experiment: str, *, has_pools: bool, has_kinds: bool) -> str | None:
 
 
 def _name(path: Path, inputs: Sequence[Path]) -> str:
-    """Name a corpus by its file, or by its folder if others' files have that name too."""
+    """Name a corpus by its file, and by its folder too where that tells it from another."""
     path, others = path.resolve(), {each.resolve() for each in inputs} - {path.resolve()}
-    is_shared = any(other.stem == path.stem and other.parent != path.parent for other in others)
-    if is_shared or path.stem == "clips":
-        return path.parent.name if path.stem == "clips" else f"{path.parent.name}/{path.stem}"
-    return path.stem
+    if path.name == TABLE_NAME:
+        return path.parent.name
+    is_shared = any(other.stem == path.stem for other in others)
+    return f"{path.parent.name}/{path.name}" if is_shared else path.stem
 
 
 def _sample(clips: pd.DataFrame) -> pd.DataFrame:

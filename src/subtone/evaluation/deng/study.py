@@ -156,7 +156,7 @@ class Study:
         )
         dataset, protocol = self.corpus.dataset(condition.features), self.protocol
         sounds = dataset.clips["fingerprint"]
-        parts = [sounds, protocol.y, protocol.train, protocol.validation, protocol.test]
+        parts: list[Any] = [sounds, protocol.y, protocol.train, protocol.validation, protocol.test]
         pools = []
         for name in condition.pools:
             pool = self.pools[name].dataset(condition.features)

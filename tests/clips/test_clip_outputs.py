@@ -107,6 +107,17 @@ def test_text_among_the_numbers_is_named(tmp_path):
         read_feature_table(tmp_path / "f.csv")
 
 
+def test_negative_numbers_in_other_spellings_are_read_or_named(put):
+    values = -features(4, 30).abs()
+    text = values.to_csv(index=False, float_format="%.9f")
+    _, X, _ = read_feature_table(put("f.csv", text.replace("-", "\u2212")))
+    np.testing.assert_allclose(X, values, atol=1e-8)
+    accounts = put("f.csv", (-values).to_csv(index=False, float_format="(%.3f)"))
+    assert is_feature_table(accounts)
+    with pytest.raises(TableError, match=r"row 2: .* is not a plain number"):
+        read_feature_table(accounts)
+
+
 def test_wekas_arff(put, rows):
     text = (
         "% note\n@RELATION r\n@ATTRIBUTE name STRING\n@attribute 'f 0' REAL\n"

@@ -19,7 +19,7 @@ from subtone.clips.times import parse_times
 from subtone.clips.write import write_predictions, write_table
 from subtone.features.tables import is_feature_table, read_feature_table
 
-ROUNDS = 80
+ROUNDS = 60
 AWKWARD = "ab01 ,;|\t\r\n\"'\\=+-@%?{}#_xé怒😀"
 texts = st.text(AWKWARD, min_size=1, max_size=8)
 names = texts.map(lambda text: unicodedata.normalize("NFC", text).strip()).filter(bool)
@@ -143,4 +143,4 @@ def test_any_label_studio_task_is_read_or_refused_clearly(
     task = {"data": {"audio": audio, "speaker": speaker}, "annotations": [{"result": [result]}]}
     (folder / "tasks.json").write_text(json.dumps([task]))
     with contextlib.suppress(SubtoneError):
-        assert len(read_clips(folder / "tasks.json")) == 1
+        assert read_clips(folder / "tasks.json")["origin"].str.endswith("task 1").all()

@@ -44,6 +44,7 @@ AS_PEOPLE_SAVE_IT = {
     "duration": CLEAN.replace(",end", ",duration").replace("61.25", "60.75"),
     "two files joined": CLEAN.replace("c.wav", "file,label,speaker,start,end\nc.wav"),
     "comments": "# made in May\n" + CLEAN + "# the end\n",
+    "total": CLEAN + "Total,,,0.5,63.25\n",
     "failed lookup": CLEAN.replace("wav,,", "wav,#N/A,"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
 }
@@ -109,6 +110,14 @@ def test_parquet_and_dataframes(tmp_path, rows):
     assert rows(read_clips(tmp_path / "renamed.csv"), *ALL) == EXPECTED
 
 
+def test_a_table_with_audio_inside_is_refused(tmp_path):
+    pd.DataFrame({"audio": [{"bytes": b"RIFF", "path": "a.wav"}]}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    with pytest.raises(TableError, match="holds audio itself"):
+        read_clips(tmp_path / "t.parquet")
+
+
 def test_whole_numbers_with_blanks_stay_whole(rows):
     frame = pd.DataFrame({"file": ["a.wav", "b.wav"], "label": [1, None], "speaker": [7, 8]})
     assert rows(read_clips(frame), "label", "speaker") == [("1", "7"), (None, "8")]
@@ -144,7 +153,7 @@ def test_the_label_column_can_be_chosen(put):
 
 
 def test_spellings_are_one_class_and_typos_are_pointed_out(put, caplog):
-    labels = ["Angry", "angry ", "angry", "ANGRY", "agnry", "happy", "happy", "unhappy"]
+    labels = ["Angry", "angry ", "angry", "ANGRY.", "agnry", "happy", "happy", "unhappy"]
     text = "file,label\n" + "".join(f"{i}.wav,{label}\n" for i, label in enumerate(labels))
     counts = read_clips(put("t.csv", text))["label"].value_counts().to_dict()
     assert counts == {"angry": 4, "happy": 2, "agnry": 1, "unhappy": 1}

@@ -75,10 +75,15 @@ def _time_role(simple: str) -> tuple[str | None, bool]:
 _TIME_NAMES = tuple(name for name, role in _ROLES.items() if role in _TIMES)
 
 
+def outer_columns(count: int) -> list[int]:
+    """Give the first and last positions. Between them, a very wide table holds only features."""
+    last = range(max(COLUMNS_SEARCHED, count - COLUMNS_SEARCHED), count)
+    return [*range(min(count, COLUMNS_SEARCHED)), *last]
+
+
 def count_roles(row: Sequence[str]) -> int:
-    return len(
-        {role_of(cell) for cell in row if 0 < len(cell) < 40 and not cell[-1].isdigit()} - {None}
-    )
+    cells = (row[position] for position in outer_columns(len(row)))
+    return len({role_of(c) for c in cells if 0 < len(c) < 40 and not c[-1].isdigit()} - {None})
 
 
 def width_of(row: Sequence[str]) -> int:
@@ -120,9 +125,8 @@ def find_columns(
     if chosen is not None:
         candidates["label"] = [chosen]
     named = candidates.get("file", [])
-    # A feature table has thousands of columns, and its files are in the first or the last few.
-    outer = [i for i in range(len(names)) if min(i, len(names) - i) < COLUMNS_SEARCHED]
-    if len(named) != 1 and (holding := _hold_files(named or outer, sample, folder)):
+    searched = named or outer_columns(len(names))
+    if len(named) != 1 and (holding := _hold_files(searched, sample, folder)):
         candidates["file"] = holding
     for helper in ("duration", "offset"):
         if "end" in candidates and (helper == "duration" or "start" in candidates):

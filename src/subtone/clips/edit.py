@@ -40,8 +40,9 @@ def open_editor(path: Path, *, column: str | None = None) -> "Editor":
     kind = table_format(path)
     if kind == "arff":
         raise TableError(f"Labels cannot be saved into {path}. Use a CSV, XLSX or Parquet table.")
-    editors = {"delimited": _TextEditor, "workbook": _WorkbookEditor, "parquet": _ParquetEditor}
-    return editors[kind](path, column)
+    if kind == "delimited":
+        return _TextEditor(path, column)
+    return _WorkbookEditor(path, column) if kind == "workbook" else _ParquetEditor(path, column)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def float_runs(frame: pd.DataFrame) -> Iterator[pd.DataFrame | pd.Series]:
 def as_text(cell: object) -> str | None:
     if isinstance(cell, str | os.PathLike):
         return printable(str(cell))
-    if pd.isna(cell) is True:  # type: ignore[call-overload]
+    if pd.isna(cell) is True:
         return None
     # pandas turns whole numbers into floats when one of them is missing.
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def class_key(label: str) -> str:
     """Return what the spellings of one class have in common."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().removesuffix(".").split())
 
 
 def settle_labels(clips: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from subtone.clips.columns import (
     count_roles,
     find_columns,
     find_header,
+    outer_columns,
     role_of,
     width_of,
 )
@@ -37,6 +38,7 @@ TABLE_SUFFIXES = frozenset(
 WIDE = 100
 """From this many columns on, Arrow reads a CSV file."""
 CELLS_AT_ONCE = 100_000
+_TOTALS = ("total", "grand total")
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +91,7 @@ class Sheet:
         head = replace(self, table=self.table.slice(0, 1))
         return any(
             is_audio_name(cell)
-            for i in range(min(WIDE, head.table.num_columns))
+            for i in outer_columns(head.table.num_columns)
             for cell in head.text(i).to_pylist()
         )
 
@@ -218,12 +220,13 @@ def _read_body(
 
 
 def _has_gaps(table: pa.Table, names: list[str]) -> bool:
-    """Whether a row may be empty or repeat the header, which only ``_collect`` leaves out."""
-    return pc.any(pc.is_in(table.column(0), pa.array(["", names[0]]))).as_py()
+    """Whether any row may be of a kind that only ``_collect`` leaves out."""
+    suspects = pa.array(["", names[0].lower(), *_TOTALS])
+    return pc.any(pc.is_in(pc.utf8_lower(table.column(0)), suspects)).as_py()
 
 
 def _collect(path: Path, names: list[str], header_row: int, rows: Iterable[list[str]]) -> Sheet:
-    """Gather the rows under a header, but for empty ones, comments and repeats of the header."""
+    """Gather the rows under a header, but for empty ones, comments, totals and repeated headers."""
     width, numbers = len(names), []
     labels = [str(position) for position in range(width)]
 
@@ -255,6 +258,8 @@ def _collect(path: Path, names: list[str], header_row: int, rows: Iterable[list[
 
 
 def _is_aside(row: list[str], names: list[str]) -> bool:
-    if row[0].startswith("#"):
+    if row[0].lower() in _TOTALS:
+        return not any(map(is_audio_name, row))
+    if row[0].startswith(("#", "```")):
         return not any(map(is_audio_name, row)) and width_of(row) < max(len(names), 2)
     return row[0].lstrip("\ufeff") == names[0] and [cell.strip(PADDING) for cell in row] == names

@@ -22,8 +22,8 @@ OPTIONAL_COLUMNS = ("speaker", "channel")
 
 # Unlike Arrow's strings, Python's can hold file names that are not valid text.
 PATH_TYPE = pd.StringDtype("python", na_value=np.nan)
-LOOKUP_FAILED = "#N/A"
-"""What Excel writes where a lookup finds no label for a file."""
+FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?")
+"""What Excel writes where, say, a lookup finds no label for a file."""
 SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
 
 
@@ -67,6 +67,8 @@ def _files(sheet: Sheet, column: int | None) -> list[str]:
             f"{sheet.where_header()}: no column names the audio files. Name one 'file'. "
             f"The columns are {quoted(sheet.table.column_names)}."
         )
+    if pa.types.is_nested(kind := sheet.table.field(column).type) or pa.types.is_binary(kind):
+        raise TableError(f"{sheet.name} holds audio itself. Save that as files, and list those.")
     files = sheet.trimmed(column).to_pylist()
     if "" in files:
         raise TableError(f"{sheet.where(files.index(''))}: the file is blank.")
@@ -77,7 +79,7 @@ def _names(sheet: Sheet, column: int) -> pd.Series:
     cells = sheet.trimmed(column)
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         cells = pa.chunked_array([[normalize("NFC", cell) for cell in cells.to_pylist()]])
-    return _missing_if(cells, "", LOOKUP_FAILED).to_pandas().astype("str")
+    return _missing_if(cells, "", *FORMULA_ERRORS).to_pandas().astype("str")
 
 
 def _missing_if(cells: pa.ChunkedArray, *blanks: str) -> pa.ChunkedArray:
@@ -85,7 +87,7 @@ def _missing_if(cells: pa.ChunkedArray, *blanks: str) -> pa.ChunkedArray:
 
 
 def _spans(sheet: Sheet, roles: dict[str, int]) -> tuple[Floats, Floats]:
-    cells = {
+    cells: dict[str, list[str]] = {
         role: sheet.trimmed(roles[role]).to_pylist()
         for role in ("start", "end", "duration")
         if role in roles

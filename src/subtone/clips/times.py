@@ -19,6 +19,9 @@ _MARK_OR_GROUP = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 def decimal_mark(cells: Sequence[str], *, comma_likely: bool) -> str | None:
     """Find which of ``.`` and ``,`` a table uses in its times; ``None`` if they do not show."""
+    everything = "".join(cells)
+    if "," not in everything:
+        return "," if comma_likely and "." not in everything else "."
     marks = set()
     for cell in cells:
         if (
@@ -28,7 +31,7 @@ def decimal_mark(cells: Sequence[str], *, comma_likely: bool) -> str | None:
             marks.add(cell[last])
     if marks:
         return marks.pop() if len(marks) == 1 else None
-    return "," if comma_likely and not any("." in cell for cell in cells) else "."
+    return "," if comma_likely and "." not in everything else "."
 
 
 def parse_times(

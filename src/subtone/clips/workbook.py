@@ -65,7 +65,7 @@ def read_rows(page: Any) -> Iterator[list[str]]:
 
 def _as_shown(cell: Any) -> str:
     value = cell.value
-    if value is None or cell.data_type == "e":
+    if value is None:
         return ""
     if isinstance(value, str):
         return unescape(value)

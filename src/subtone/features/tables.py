@@ -1,5 +1,6 @@
 """Feature tables in and out, as CSV, Parquet or ARFF: ours, and those of other tools."""
 
+import logging
 import os
 import re
 from collections import Counter
@@ -26,15 +27,18 @@ from subtone.errors import TableError
 FEWEST_FEATURES = 10
 FEWEST_FEATURES_BESIDE_FILES = 20
 """Columns of fractions that make a feature table. A clip table may well hold a dozen ratings."""
-ROWS_SAMPLED = 200
+ROWS_SAMPLED = 60
 
 _BOOKKEEPING = re.compile(
     r"(?:fold|draw|split|unnamed)\d*|(?:row|instance|frame)?(?:id|index|number|time)"
     r"|(?:label|class|emotion|target|speaker)(?:id|index|idx|code|num|number|int|encoded)"
-    r"|name|status|reason|featureset|fingerprint|confidence|session|age|gender|sex"
+    r"|name|status|reason|featureset|fingerprint|confidence|session|gender|sex"
     r"|arousal|valence|dominance|activation|"
 )
 _NO_VALUE = pa.array(sorted(MISSING | {"?", "--undefined--"}))
+_LIKE_A_NUMBER = r"^[-+\x{2212}(]?\d[\d., ]*([eE][-+]?\d+)?[-)]?$"
+
+log = logging.getLogger(__name__)
 
 
 def is_feature_table(source: Clips) -> bool:
@@ -67,8 +71,10 @@ def _holds_features(sheet: Sheet) -> bool:
     lists_files = "file" in map(role_of, names) or sheet.names_audio()
     needed = FEWEST_FEATURES_BESIDE_FILES if lists_files else FEWEST_FEATURES
     for position in candidates:
-        values = _numbers(sheet, position)
-        needed -= values is not None and bool((np.modf(values)[0] != 0)[np.isfinite(values)].any())
+        if (values := _numbers(sheet, position)) is None:
+            needed -= _mostly_numbers(sheet, position)
+        else:
+            needed -= bool((np.modf(values)[0] != 0)[np.isfinite(values)].any())
         if not needed:
             return True
     return False
@@ -85,14 +91,21 @@ def read_feature_table(
     candidates = [
         i for i, name in enumerate(names) if i not in found.used and _may_be_feature(name)
     ]
-    features = {i: values for i in candidates if (values := _feature(sheet, i)) is not None}
+    ours = "feature_set" in names
+    read = ((i, _feature(sheet, i, may_be_blank=ours)) for i in candidates)
+    features = {i: values for i, values in read if values is not None}
     if not features or not len(sheet.rows):
-        raise TableError(f"{sheet.name} has no {'rows' if features else 'columns of numbers'}.")
+        lacking = "columns of numbers" if len(sheet.rows) else "rows"
+        raise TableError(f"{sheet.name} has no {lacking}.")
     columns = [names[position] for position in features]
     if repeated := [name for name, count in Counter(columns).items() if count > 1]:
         raise TableError(f"{sheet.name}: several columns are named {quoted(repeated)}.")
 
     rest = [position for position in range(len(names)) if position not in features]
+    if not ours and (others := [names[i] for i in rest if i not in found.used]):
+        log.info(
+            "%s: %d columns are features, and not %s.", sheet.name, len(columns), quoted(others)
+        )
     if len(found.labels) > 1:
         raise TableError(f"{sheet.name}: a feature table takes one label column. Name it 'label'.")
     roles = {role: rest.index(position) for role, position in found.roles.items()}
@@ -125,7 +138,7 @@ def _numbers(sheet: Sheet, position: int, rows: slice = slice(None)) -> NDArray[
         try:
             cells = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float32())
         except pa.ArrowInvalid:
-            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\u2212", "-")
             cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _NO_VALUE), None, cells)
             if sheet.decimal_comma_likely:
                 cells = pc.replace_substring(cells, ",", ".")
@@ -135,23 +148,22 @@ def _numbers(sheet: Sheet, position: int, rows: slice = slice(None)) -> NDArray[
         return None
 
 
-def _feature(sheet: Sheet, position: int) -> NDArray[np.float32] | None:
+def _mostly_numbers(sheet: Sheet, position: int) -> bool:
+    cells = sheet.trimmed(position)
+    numeric = pc.match_substring_regex(cells, _LIKE_A_NUMBER).to_numpy()
+    filled = ~pc.is_in(pc.utf8_lower(cells), _NO_VALUE).to_numpy()
+    return bool(2 * numeric.sum() > filled.sum())
+
+
+def _feature(sheet: Sheet, position: int, *, may_be_blank: bool) -> NDArray[np.float32] | None:
     """Return a column of numbers, leave out one of text, and refuse one that mixes them."""
     if (values := _numbers(sheet, position)) is not None:
-        return (
-            values
-            if np.isfinite(values).any() or "feature_set" in sheet.table.schema.names
-            else None
-        )
+        return values if may_be_blank or np.isfinite(values).any() else None
+    if not _mostly_numbers(sheet, position):
+        return None
     cells = sheet.trimmed(position)
-    numeric = pc.match_substring_regex(cells, r"^[-+]?\d[\d.,]*([eE][-+]?\d+)?$").to_numpy()
-    filled = ~pc.is_in(pc.utf8_lower(cells), _NO_VALUE).to_numpy()
-    if 2 * numeric.sum() > filled.sum():
-        row = next(
-            i for i in range(len(cells)) if _numbers(sheet, position, slice(i, i + 1)) is None
-        )
-        raise TableError(
-            f"{sheet.where(row)}: {quoted([cells[row].as_py()])} in the column "
-            f"{quoted([sheet.table.field(position).name])} is not a number."
-        )
-    return None
+    row = next(i for i in range(len(cells)) if _numbers(sheet, position, slice(i, i + 1)) is None)
+    raise TableError(
+        f"{sheet.where(row)}: {quoted([cells[row].as_py()])} in the column "
+        f"{quoted([sheet.table.field(position).name])} is not a plain number, such as -1234.5."
+    )

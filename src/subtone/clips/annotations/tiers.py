@@ -127,7 +127,7 @@ def arrange_tiers(spans: Iterable[Span]) -> list[Tier]:
             free.append(span)
         else:
             own.append([span])
-    tiers = []
+    tiers: list[Tier] = []
     for (speaker, channel), own in layers.items():
         name = "emotion" + (f"@{' '.join(speaker.split())}" if speaker else "")
         name += "" if channel is None else f" [channel {channel}]"

@@ -7,19 +7,20 @@ from sklearn.metrics import recall_score
 
 import subtone
 from subtone.errors import DataError, UsageError
-from subtone.evaluation import cross_validation
+from subtone.evaluation import runs
 
 
 @pytest.fixture
 def trainings(monkeypatch):
     """The clip tables that models are fitted on."""
-    seen, fit_model = [], cross_validation.fit_model
+    seen, fit_model = [], runs.fit_model
 
     def spy(dataset, **options):
         seen.append(dataset.clips)
         return fit_model(dataset, **options)
 
-    monkeypatch.setattr(cross_validation, "fit_model", spy)
+    monkeypatch.setattr(runs, "fit_model", spy)
+    monkeypatch.setattr(runs, "count_cores", lambda: 1)
     return seen
 
 
@@ -77,6 +78,8 @@ def test_labels_that_mean_nothing_score_at_chance_despite_duplicates(feature_tab
         (lambda t: t[t["label"] == "joy"], {}, "2 classes"),
         (lambda t: t[t["speaker"] == "s0"], {}, "at least 2 speakers.*only 1"),
         (lambda t: t.assign(file="meeting.wav"), {}, "tie these 4 into 1"),
+        (lambda t: t.assign(fold=1), {}, "at least 2 folds"),
+        (lambda t: t.assign(x0=np.nan, feature_set=""), {}, "None of"),
         (lambda t: t, {"folds": 9}, "at least 9 speakers.*only 4"),
         (lambda t: t, {"labels_per_class": 30}, "about 40 labelled clips a class.*at most 12"),
         (lambda t: t.assign(label=["rare", *t["label"][1:]]), {}, "2 speakers.*'rare'"),
@@ -102,6 +105,22 @@ def test_too_little_says_how_much_is_needed(feature_table, change, options, mess
 def test_wrong_options_are_refused(feature_table, options):
     with pytest.raises(UsageError):
         subtone.evaluate(feature_table(), **options)
+
+
+def test_the_number_of_cores_changes_nothing(feature_table):
+    one, two = (
+        subtone.evaluate(feature_table(), labels_per_class=2, draws=2, workers=workers)
+        for workers in (1, 2)
+    )
+    pd.testing.assert_frame_equal(one.predictions, two.predictions, atol=1e-4)
+
+
+def test_without_speakers_similar_voices_stay_together_and_it_says_so(feature_table):
+    table = feature_table(speakers=10, noise=0.02)
+    evaluation = subtone.evaluate(table.drop(columns="speaker"), method="svm")
+    assert "similar voices" in evaluation.notes[0]
+    folds = evaluation.predictions.groupby(table["speaker"])["fold"]
+    assert folds.agg(lambda own: own.value_counts(normalize=True).iloc[0]).mean() > 0.6
 
 
 def test_a_mapping_merges_and_drops_classes(feature_table):

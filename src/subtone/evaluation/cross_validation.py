@@ -12,12 +12,12 @@ from subtone.arrays import Floats, Mask
 from subtone.clips.text import quoted
 from subtone.errors import DataError, UsageError
 from subtone.evaluation.findings import ALL, Budget, Evaluation, Result, Setting
-from subtone.evaluation.splits import Split, draw_orders, keep_labels, labels_at_hand, split_clips
+from subtone.evaluation.runs import Run, Runner
+from subtone.evaluation.splits import Split, draw_orders, labels_at_hand, split_clips
 from subtone.evaluation.text import counted, refusals
 from subtone.learn.registry import DEFAULT_METHOD, make_learner
 from subtone.model.dataset import Dataset
-from subtone.model.training import check_labels, fit_model
-from subtone.progress import track
+from subtone.model.training import check_labels
 
 CURVE: Final = "curve"
 """In place of numbers of labels: as many of the steps below as the clips allow, and then all."""
@@ -36,6 +36,7 @@ def cross_validate(
     draws: int | None = None,
     seed: int = 0,
     device: str = "auto",
+    workers: int | None = None,
 ) -> Evaluation:
     """Do as ``subtone.evaluate`` does, for clips whose features are at hand."""
     check_labels(dataset.clips)
@@ -46,30 +47,23 @@ def cross_validate(
     if budgets != [ALL]:
         orders = draw_orders(dataset.clips, draws=draws, seed=seed)
     classes = sorted(dataset.clips["label"].dropna().unique())
-    trainings = [Setting(*pair) for pair in product(methods, budgets)]
+    trainings = [Setting(method, budget) for method, budget in product(methods, budgets)]
     if labels_alone:
         trainings += [Setting(methods[0], budget, labels_alone=True) for budget in budgets]
     draw_counts = {each: 1 if each.labels_per_class == ALL else len(orders) for each in trainings}
-    adapting = (True, False) if adapt else (False,)
-    probabilities = {
-        replace(training, adapt=adapted): np.full((count, len(dataset), len(classes)), np.nan)
-        for training, count in draw_counts.items()
-        for adapted in adapting
-    }
     runs = [
-        (training, draw, fold)
+        Run(training, fold, draw)
         for training, count in draw_counts.items()
         for draw, fold in product(range(count), split.folds)
     ]
-    for training, draw, fold in track(runs, "Training", total=len(runs)):
-        shown = _show_labels(dataset, fold.train, orders[draw], training)
-        method = training.method
-        model = fit_model(shown, method=method, params=own_params[method], seed=seed, device=device)
-        for adapted in adapting:
-            rows = _with_company(dataset.clips, fold.test) if adapted else fold.test
-            table = model.predict_dataset(dataset.take(rows), adapt=adapted)
-            guesses = table[[f"p_{name}" for name in classes]].to_numpy()[fold.test[rows]]
-            probabilities[replace(training, adapt=adapted)][draw, fold.test] = guesses
+    runner = Runner(dataset, classes, orders, own_params, adapt=adapt, seed=seed, device=device)
+    probabilities: dict[Setting, Floats] = {}
+    for run, outcomes in runner.run_all(runs, workers=workers):
+        for setting, guesses in outcomes.items():
+            if setting not in probabilities:
+                shape = draw_counts[run.training], len(dataset), len(classes)
+                probabilities[setting] = np.full(shape, np.nan)
+            probabilities[setting][run.draw, run.fold.test] = guesses
 
     tested, test_set = _test_set(dataset, split)
     systems = list(dict.fromkeys(setting.system for setting in probabilities))
@@ -126,19 +120,6 @@ def _settle_budgets(
     return budgets, notes
 
 
-def _show_labels(dataset: Dataset, rows: Mask, order: Floats, training: Setting) -> Dataset:
-    budget = training.labels_per_class or ALL
-    labels = keep_labels(dataset.clips["label"].where(rows), order, budget)
-    return dataset.with_labels(labels).take(labels.notna() if training.labels_alone else rows)
-
-
-def _with_company(clips: pd.DataFrame, test: Mask) -> Mask:
-    """Add the test speakers' unlabelled clips, which adapting would have in real use."""
-    if "speaker" not in clips:
-        return test
-    return test | clips["speaker"].isin(clips["speaker"][test].dropna()).to_numpy()
-
-
 def _test_set(dataset: Dataset, split: Split) -> tuple[Mask, Dataset]:
     names = pd.Series(index=dataset.clips.index, dtype="str")
     for fold in split.folds:
@@ -151,10 +132,13 @@ def _test_set(dataset: Dataset, split: Split) -> tuple[Mask, Dataset]:
 def _procedure(clips: pd.DataFrame, split: Split, draws: int) -> str:
     def parts() -> Iterator[str]:
         yield f"{counted(len(clips), 'labelled clip')} of {clips['label'].nunique()} classes"
-        if "speaker" in clips and clips["speaker"].notna().all():
+        if named := "speaker" in clips and clips["speaker"].notna().all():
             yield f" and {counted(clips['speaker'].nunique(), 'speaker')}"
         yield f", tested in {counted(len(split.folds), 'fold')}"
-        yield " from the table's fold column." if split.from_table else " with speakers kept apart."
+        if split.from_table:
+            yield " from the table's fold column."
+        else:
+            yield f" with {'speakers' if named else 'voices'} kept apart."
         if draws > 1:
             yield f" With some labels hidden, a score is the mean of {draws} draws."
 

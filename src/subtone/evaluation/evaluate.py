@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 import pandas as pd
 
 from subtone.clips.read import Clips, read_clips
-from subtone.errors import UsageError
+from subtone.errors import DataError, UsageError
 from subtone.evaluation.cross_validation import CURVE, check_budgets, cross_validate, share_out
 from subtone.evaluation.findings import ALL, Budget, Evaluation
 from subtone.evaluation.mapping import ClassMapping, describe_mapping, match_classes, relabel
@@ -88,7 +88,8 @@ def evaluate(
         clips = read_clips(clips)
         check_labels(relabel(clips, match_classes(_labels(clips), mapping)[0]))  # Fail early.
     dataset = load_dataset(clips, unlabelled=unlabelled, extractor=extractor, with_views=with_views)
-    report_left_out(dataset.clips[~dataset.usable & dataset.clips["label"].isna()])
+    _check_readable(dataset)
+    report_left_out(dataset.clips[~dataset.usable])
     names, _ = match_classes(_labels(dataset.clips), mapping)
     evaluation = cross_validate(
         _relabelled(dataset, names),
@@ -101,6 +102,7 @@ def evaluate(
         draws=draws,
         seed=seed,
         device=extractor.device,
+        workers=extractor.workers,
     )
     return replace(evaluation, notes=[*evaluation.notes, *describe_mapping(names)])
 
@@ -124,8 +126,19 @@ def _score(
         dataset = load_dataset(wanted, extractor=model.extractor(**options))
     else:
         dataset = _relabelled(dataset, labels)
+    _check_readable(dataset)
     evaluation = score_model(model, dataset, class_names=classes, adapt=adapt, seed=seed)
     return replace(evaluation, notes=[*evaluation.notes, *describe_mapping(labels, classes)])
+
+
+def _check_readable(dataset: Dataset) -> None:
+    labelled = dataset.clips["label"].notna()
+    if labelled.any() and not dataset.usable[labelled].any():
+        first = dataset.clips[labelled].iloc[0]
+        raise DataError(
+            f"None of the labelled clips can be used. The first, {first['file']}, is "
+            f"{first['status']}: {first['reason']}"
+        )
 
 
 def _listed(value: Any) -> list[Any]:

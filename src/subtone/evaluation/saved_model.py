@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from subtone.arrays import Floats, Mask
+from subtone.clips.text import quoted
 from subtone.errors import DataError
 from subtone.evaluation.findings import Evaluation, Result, Setting
 from subtone.evaluation.kinship import Kinship
@@ -50,8 +51,8 @@ def score_model(
     ]
     if absent := [name for name in classes if name not in set(clips["label"])]:
         notes.append(
-            f"No clip is labelled {' or '.join(absent)}, so that answer is always wrong. To rule a "
-            "class out, use --map CLASS=."
+            f"The model can also answer {quoted(absent)}, which is always wrong on these clips. "
+            "To rule a class out, use --map CLASS=."
         )
     procedure = (
         f"A saved model, scored on {counted(len(clips), 'labelled clip')} of "

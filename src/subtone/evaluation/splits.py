@@ -116,6 +116,11 @@ def _deal(labels: pd.Series, kinship: Kinship, folds: int | None, seed: int) -> 
 def _check_given_folds(clips: pd.DataFrame, folds: pd.Series, kinship: Kinship) -> None:
     labelled = np.flatnonzero(clips["label"].notna())
     names = folds.fillna("").to_numpy()[labelled]
+    if len(set(names)) == 1:
+        raise DataError(
+            f"Every labelled clip is in fold {quoted([names[0]])}, which leaves none to train on. "
+            "Name at least 2 folds, or have new ones made with --folds 5."
+        )
     for what, tie in (("speaker", kinship.speakers), ("recording", kinship.recordings)):
         first = pd.Series(np.arange(len(labelled))).groupby(tie[labelled]).transform("first")
         for position in np.flatnonzero(names != names[first])[:1]:

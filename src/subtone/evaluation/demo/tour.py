@@ -37,7 +37,7 @@ def tour(
     dataset = classic = load_dataset(clips, extractor=extractor, with_views=True)
     if features != PUBLISHED_FEATURES:
         classic = load_dataset(clips, extractor=Extractor(PUBLISHED_FEATURES, **options))
-    yield _compare(dataset, classic, seed=seed, device=extractor.device)
+    yield _compare(dataset, classic, seed=seed, extractor=extractor)
     yield _use(dataset, output, seed=seed, options=options)
 
 
@@ -47,7 +47,7 @@ def unused_name(path: Path) -> Path:
     return next(name for name in names if not (name.exists() or name.is_symlink()))
 
 
-def _compare(dataset: Dataset, classic: Dataset, *, seed: int, device: str) -> str:
+def _compare(dataset: Dataset, classic: Dataset, *, seed: int, extractor: Extractor) -> str:
     log.info("Training with %d labels per class, in %d folds.", LABELS_PER_CLASS, FOLDS)
     run = partial(
         cross_validate,
@@ -55,7 +55,8 @@ def _compare(dataset: Dataset, classic: Dataset, *, seed: int, device: str) -> s
         folds=FOLDS,
         draws=1,
         seed=seed,
-        device=device,
+        device=extractor.device,
+        workers=extractor.workers,
     )
     default, alone = run(dataset, labels_alone=True).results
     published = run(classic, methods=[PUBLISHED_METHOD]).main

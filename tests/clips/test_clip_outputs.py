@@ -10,7 +10,7 @@ import pytest
 from subtone import read_clips
 from subtone.clips.write import write_table
 from subtone.errors import SubtoneError, TableError, UsageError
-from subtone.features.tables import is_feature_table, read_feature_table
+from subtone.features.tables import FeatureTable, is_feature_table, read_feature_table
 
 FORMULAS = ["=1+1", "+x", "-1", "@cmd", "'=quoted", "'plain"]
 
@@ -92,6 +92,12 @@ def test_another_tools_table_gives_features_but_not_its_bookkeeping(tmp_path, wi
     assert (clips["label"].tolist(), clips["fold"].tolist()) == (list("xyx"), list("012"))
     assert columns == list(values)
     np.testing.assert_array_equal(X, values)
+
+
+def test_a_feature_tables_label_column_can_be_chosen(tmp_path):
+    features(2, 30).assign(label="x", mood=[1, 2]).to_csv(tmp_path / "f.csv", index=False)
+    clips, X, _ = read_feature_table(FeatureTable(tmp_path / "f.csv", "mood"))
+    assert (clips["label"].tolist(), X.shape) == (["1", "2"], (2, 30))
 
 
 def test_a_clip_table_with_ratings_is_not_taken_for_features():

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +41,21 @@ _LIKE_A_NUMBER = r"^[-+\x{2212}(]?\d[\d., ]*([eE][-+]?\d+)?[-)]?$"
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class FeatureTable:
+    """The path of a table known to hold features, with the name of its label column if chosen."""
+
+    path: Path
+    column: str | None = None
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
 def is_feature_table(source: Clips) -> bool:
     """Whether ``source`` is one table that holds features, to use in place of audio."""
+    if isinstance(source, FeatureTable):
+        return True
     if not isinstance(source, str | os.PathLike | pd.DataFrame | list | tuple):
         return False
     sources = list_sources(source)
@@ -80,13 +93,11 @@ def _holds_features(sheet: Sheet) -> bool:
     return False
 
 
-def read_feature_table(
-    source: Clips, *, column: str | None = None
-) -> tuple[pd.DataFrame, NDArray[np.float32], list[str]]:
+def read_feature_table(source: Clips) -> tuple[pd.DataFrame, NDArray[np.float32], list[str]]:
     """Return the clip table, the features, with NaN where they are missing, and their names."""
     (table,) = list_sources(source)
     sheet = _read(table)
-    found = sheet.columns(column)
+    found = sheet.columns(table.column if isinstance(table, FeatureTable) else None)
     names = sheet.table.column_names
     candidates = [
         i for i, name in enumerate(names) if i not in found.used and _may_be_feature(name)

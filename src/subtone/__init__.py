@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from subtone.errors import SubtoneError
 from subtone.imports import lazy_exports
+from subtone.version import __version__
 
-__version__ = "0.1.0"
 __all__ = [
     "Model",
     "SubtoneError",
+    "__version__",
     "evaluate",
     "extract",
     "extract_signal",

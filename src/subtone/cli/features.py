@@ -28,7 +28,7 @@ def features(
     """Write a table with a row of features for each clip."""
     from subtone.audio.decode import warm_up
 
-    warm_up()  # The decoder starts while the imports below load.
+    warm_up(clips)  # The decoder starts while the imports below load.
 
     from subtone.cli.inputs import open_clips
     from subtone.cli.outcomes import Outcomes

@@ -48,13 +48,13 @@ def predict(
     """Predict the emotion of each clip, or of each utterance in a long recording."""
     from subtone.audio.decode import warm_up
 
-    warm_up()  # The decoder starts while the imports below load.
+    warm_up(clips)  # The decoder starts while the imports below load.
 
     import pandas as pd
 
     from subtone.cli.inputs import open_clips
     from subtone.cli.outcomes import Outcomes
-    from subtone.clips.write import write_predictions, write_table
+    from subtone.clips.write import TABLE_FORMATS, choose_format, write_predictions, write_table
     from subtone.files import check_output
     from subtone.model.model import load
 
@@ -65,6 +65,12 @@ def predict(
         outputs.remove(output)  # It gets a new file for each recording.
     for path in outputs:
         check_output(path, [model_file])
+    if summary:
+        choose_format(summary, None, TABLE_FORMATS)
+    if plot:
+        from subtone.evaluation.plots import image_format
+
+        image_format(plot)
     model = load(model_file)
     table = open_clips(clips, outputs=outputs, split_channels=split_channels, column=column)
     if plot and not isinstance(table, pd.DataFrame):

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from subtone.arrays import Floats, Samples
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Status(StrEnum):
@@ -56,7 +55,7 @@ class Description:
     views: Mapping[str, Floats] = field(default_factory=dict)
 
 
-def make_requests(clips: "pd.DataFrame", **settings: Any) -> Iterator[Request]:
+def make_requests(clips: pd.DataFrame, **settings: Any) -> Iterator[Request]:
     """Make a request, with the same ``settings``, for each row of a clip table."""
     fields = clips.reindex(columns=["path", "start", "end", "channel", "origin"]).astype(object)
     rows = fields.where(fields.notna(), None).itertuples(index=False, name=None)
@@ -64,12 +63,13 @@ def make_requests(clips: "pd.DataFrame", **settings: Any) -> Iterator[Request]:
         yield Request(row, Path(path), start, end, channel, origin or "", **settings)
 
 
-def tabulate(clips: "pd.DataFrame", descriptions: list[Description]) -> "pd.DataFrame":
+def tabulate(clips: pd.DataFrame, descriptions: list[Description]) -> pd.DataFrame:
     """Give each description the row of its clip, with its own span and outcome."""
     outcome = {
         name: [getattr(description, name) for description in descriptions]
         for name in ("start", "end", "status", "reason", "fingerprint")
     }
     outcome["status"] = [status.value for status in outcome["status"]]
-    rows = clips.iloc[[description.row for description in descriptions]]
-    return rows.reset_index(drop=True).assign(**outcome)
+    rows = [description.row for description in descriptions]
+    given = {name: column.array.take(rows) for name, column in clips.items()}
+    return pd.DataFrame(given | outcome, copy=False)

@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from subtone import __version__
 from subtone.arrays import Integers
 from subtone.clips.read import Clips, read_clips
 from subtone.errors import DataError
@@ -22,6 +21,7 @@ from subtone.model.classifier import Classifier
 from subtone.model.dataset import Dataset, load_dataset
 from subtone.model.familiarity import Familiarity
 from subtone.model.model import Model, shorten
+from subtone.version import __version__
 
 MOST_CLASSES = 100
 MOST_CLIPS_NAMED = 10

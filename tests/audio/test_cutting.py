@@ -40,8 +40,9 @@ def count_overlaps(clips, found):
 )
 def test_joined_clips_come_apart(pause, noise, snr, voices, sounds, rng):
     clean, clips = sounds.join(voices, pause=pause)
-    found = spans(cut([add_noise(clean, sounds.NOISES[noise](len(clean), rng), snr=snr)]))
-    assert np.sum(count_overlaps(clips, found) > 1) <= (4 if noise == "swelling noise" else 1)
+    noisy = add_noise(clean, sounds.NOISES[noise](len(clean), rng), snr=snr)
+    found = spans(each for each in cut([noisy]) if has_speech(each.samples))
+    assert np.sum(count_overlaps(clips, found) > 1) <= 1
     assert len(found) <= 1.25 * len(clips)
     assert share_kept(clean, found) > 0.999
     assert np.diff(found).sum() / RATE < np.diff(clips).sum() + len(clips)

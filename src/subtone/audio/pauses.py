@@ -2,7 +2,8 @@
 
 Two questions are kept apart, so that a wrong answer to the first loses no speech. Where to cut:
 in the longest stretches that are weak beside the sound around them. What to leave out: only what
-does not rise above the background.
+does not rise above the background. Other sound between utterances becomes a part of its own, for
+the speech check to judge.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from subtone.arrays import Floats, Integers, Samples
+from subtone.arrays import Floats, Integers, Mask, Samples
 from subtone.audio import RATE
 from subtone.audio.loudness import slide
 from subtone.audio.signal import level
@@ -56,7 +57,6 @@ class _Cutter:
     """Divides audio at its longest pause, and each part again. Positions are in frames."""
 
     def __init__(self, samples: Samples, *, longest: int) -> None:
-        self._samples = samples
         self._longest = longest
         bands = band_power(samples) + 1e-20
         power = bands.sum(axis=1)
@@ -66,10 +66,11 @@ class _Cutter:
         floor = _around(np.minimum, _mean_around(bands, 3), _FLOOR_REACH)
         rising = (smooth / floor).mean(axis=1) > _OVER_BACKGROUND
         self._audible = rising & (power > peak * _INAUDIBLE)
-        self._strong = rising & (power > peak * _WEAK)
+        loud = rising & (power > peak * _WEAK)
+        self._strong = loud & _find_voice(samples) if _is_busy(samples, loud) else loud
+        self._foreign = loud & ~self._strong
         self._kept = _around(np.maximum, self._audible, _MARGIN) & (power > peak * _BLANK)
         self._loudness = _mean_around(power, 2)
-        self._listened = np.zeros(len(power), bool)
 
     def divide(self, first: int, last: int) -> Iterator[tuple[int, int]]:
         if not self._audible[first:last].any():
@@ -84,22 +85,24 @@ class _Cutter:
             yield max(min(start, stop - _SHORTEST), first), stop
 
     def _find_cuts(self, start: int, stop: int) -> list[int]:
+        if edges := self._find_interludes(start, stop):
+            return edges
         gap = self._longest_gap(start, stop, shortest=_PAUSE, beside=_PHRASE)
-        if not gap and stop - start > _BREATH and not self._listened[start:stop].all():
-            self._listen(start, stop)
-            return self._find_cuts(start, stop)
         if not gap and stop - start > self._longest:
             beside = self._longest // 3
             gap = self._longest_gap(start, stop, shortest=1, beside=beside)
-            if not gap:
-                return [self._quietest(start + beside, stop - beside)]
-        if not gap:
+            gap = gap or range(start + beside, stop - beside)
+        return [self._quietest(gap)] if gap else []
+
+    def _find_interludes(self, start: int, stop: int) -> list[int]:
+        """Give the edges of music or noise between utterances, which belongs to neither."""
+        if not self._foreign[start:stop].any():
             return []
-        if len(gap) <= 2 * _LONG_PAUSE:
-            return [self._quietest(gap.start, gap.stop)]
-        # Whatever fills so long a gap, such as music, belongs to neither of its neighbours.
-        ends = (gap[:_LONG_PAUSE], gap[-_LONG_PAUSE:])
-        return [self._quietest(end.start, end.stop) for end in ends]
+        apart = ~_around(np.maximum, self._strong[start:stop], _MARGIN)
+        foreign = self._foreign[start:stop]
+        interludes = (run for run in _runs(apart, shortest=_SHORTEST) if foreign[run].any())
+        edges = (start + edge for run in interludes for edge in (run.start, run.stop))
+        return [edge for edge in edges if start < edge < stop]
 
     def _longest_gap(self, start: int, stop: int, *, shortest: int, beside: int) -> range:
         """Find the longest gap between strong frames that is long, or has enough on each side."""
@@ -113,17 +116,30 @@ class _Cutter:
         best = lengths.argmax()
         return range(starts[best], starts[best] + lengths[best])
 
-    def _listen(self, start: int, stop: int) -> None:
-        """Count what is not a voice as weak. This takes ten times as long as all the rest."""
-        sound = level(self._samples[start * FRAME : stop * FRAME])
-        self._strong[start:stop] &= np.concatenate(list(voice_probabilities(sound))) > _NO_VOICE
-        self._listened[start:stop] = True
-
-    def _quietest(self, start: int, stop: int) -> int:
+    def _quietest(self, gap: range) -> int:
         """Find the quietest frame, and of those that are about as quiet, the most central."""
-        loudness = self._loudness[start:stop]
+        loudness = self._loudness[gap.start : gap.stop]
         quiet = np.flatnonzero(loudness <= 2 * loudness.min())
-        return start + int(quiet[np.abs(quiet - len(loudness) / 2).argmin()])
+        return gap[quiet[np.abs(quiet - len(gap) / 2).argmin()]]
+
+
+def _is_busy(samples: Samples, loud: Mask) -> bool:
+    """Tell whether the background fills pauses. Only suspiciously long sounds are listened to."""
+    for run in _runs(_around(np.maximum, loud, _PAUSE // 2), shortest=_BREATH):
+        voice = _find_voice(samples[run.start * FRAME : run.stop * FRAME])
+        if _runs(loud[run] & ~voice, shortest=_PAUSE):
+            return True
+    return False
+
+
+def _find_voice(samples: Samples) -> Mask:
+    """Ask the voice detector, which takes ten times as long as all the rest."""
+    return np.concatenate(list(voice_probabilities(level(samples)))) > _NO_VOICE
+
+
+def _runs(mask: Mask, *, shortest: int) -> list[slice]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [slice(start, stop) for start, stop in edges if stop - start >= shortest]
 
 
 def _around(combine: np.ufunc, values: NDArray[T], reach: int) -> NDArray[T]:

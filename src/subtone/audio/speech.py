@@ -26,10 +26,9 @@ _FIRST_STEP, _LONGEST_STEP = 8, 32
 _BAND_EDGES = np.array([4, 14, 26, 42, 64, 96, 144, 224])
 """Bins of a frame's spectrum, from 125 to 7,000 Hz."""
 _WINDOW = np.hanning(FRAME).astype(np.float32)
-_LIKELY, _UNSTEADY = 0.3, 1.15
-"""A probability, and the spectral change in decibels that hum and steady noise stay under."""
-_POSSIBLE, _LIVELY = 0.1, 4.0
-"""The same for the soft and high voices that the detector doubts. Music seldom changes so much."""
+_PROBABILITIES, _CHANGES = (0.1, 0.7), (4.0, 1.15)
+"""The more the detector doubts, as it does of soft and high voices, the more decibels the spectrum
+must change by. Hum and steady noise stay under the least of them."""
 
 
 def has_speech(samples: Samples) -> bool:
@@ -42,10 +41,10 @@ def has_speech(samples: Samples) -> bool:
     sound = level(trim(samples))
     heard = 0
     for probabilities in voice_probabilities(sound):
-        if (best := probabilities.max()) > _POSSIBLE:
+        if (best := probabilities.max()) > _PROBABILITIES[0]:
             middle = (heard + int(probabilities.argmax())) * FRAME
             start = max(min(middle - RATE // 2, len(sound) - RATE), 0)
-            needed = _UNSTEADY if best > _LIKELY else _LIVELY
+            needed = np.interp(best, _PROBABILITIES, _CHANGES)
             if _spectral_change(sound[start : start + RATE]) > needed:
                 return True
         heard += len(probabilities)

@@ -18,7 +18,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 benchmark: .venv/.installed-dev
-	$(BIN)/python benchmarks/speed.py $(CLIPS)
+	$(BIN)/python -m benchmarks.speed $(CLIPS)
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 """Show how the time and memory of the commands grow with their input. Needs Linux.
 
-    python benchmarks/scale.py CLIPS [--files 100000] [--features F]
+    python -m benchmarks.scale CLIPS [--files 100000] [--features F]
 
 CLIPS is a table of short recordings, with labels and speakers. The many files are variations of
 half a second each, so that the run stays short: memory follows their number, not their length.
@@ -11,10 +11,10 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from timing import material
-from timing.processes import SUBTONE, run
 
 import subtone
+from benchmarks.timing import material
+from benchmarks.timing.processes import SUBTONE, run
 from subtone.features.registry import DEFAULT_FEATURES
 from subtone.runtime import count_cores
 

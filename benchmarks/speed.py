@@ -1,6 +1,6 @@
 """Time subtone beside its peers in one run, each from an empty cache. Needs Linux and 2 cores.
 
-    python benchmarks/speed.py CLIPS [--only CONTEST]... [--chart IMAGE]
+    python -m benchmarks.speed CLIPS [--only CONTEST]... [--chart IMAGE]
 
 CLIPS is a table of at least 500 short recordings, with labels and speakers.
 """
@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from timing import material, nkululeko
-from timing.environments import find_python
-from timing.processes import SUBTONE, run
 
 import subtone
+from benchmarks.timing import material, nkululeko
+from benchmarks.timing.environments import find_python
+from benchmarks.timing.processes import SUBTONE, run
 from subtone.audio import RATE
 from subtone.audio.decode import read
 from subtone.evaluation import plots

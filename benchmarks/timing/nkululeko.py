@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from timing.environments import find_python
+from benchmarks.timing.environments import find_python
 
 
 def command(module: str, *arguments: object) -> list[object]:

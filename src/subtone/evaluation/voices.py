@@ -35,7 +35,7 @@ def name_voices(dataset: Dataset, *, together: Integers, seed: int) -> pd.Series
     groups = np.zeros(len(clips), dtype=int)
     if len(np.unique(together[rows])) > 1:
         points = pd.DataFrame(_voice_space(dataset, rows, rng)).groupby(together[rows]).mean()
-        for found in _finer_and_finer(normalize(points), rng):
+        for found in _finer_and_finer(normalize(np.ascontiguousarray(points)), rng):
             # A clip with no features cannot leak, so any group will do.
             groups = (
                 pd.Series(found, points.index).reindex(together, fill_value=found[0]).to_numpy()

@@ -13,7 +13,7 @@ def cibau(
     clips: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[CLIPS]",
+            metavar="CLIPS",
             help="A labelled clip table, or a corpus's folder. [default: download EMO-DB]",
         ),
     ] = None,

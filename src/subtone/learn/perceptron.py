@@ -92,7 +92,8 @@ class PerceptronLearner(Learner):
         Passes over the rows, for each network. By default 1,000, and fewer for a wide network or
         for more than 1,000 rows.
     validation : array of row numbers, optional
-        Labelled rows that pick the best epoch and are not trained on. By default a quarter.
+        Labelled rows that pick the best epoch and are not trained on. By default a quarter,
+        up to about 1,000.
     random_state : int, optional
     """
 
@@ -118,7 +119,8 @@ class PerceptronLearner(Learner):
         used = self._rows_used(y)
         held = np.zeros(len(y), bool)
         if self.validation is None:
-            held[used] = hold_out(y[used], speakers[used], random=random, one_in=4)
+            one_in = max(4, int(np.sum(y != UNLABELLED)) // PATTERNS_PER_EPOCH)
+            held[used] = hold_out(y[used], speakers[used], random=random, one_in=one_in)
         else:
             held = given_rows(y, self.validation)
         # With one label a class there is none to spare, and the training rows pick the epoch.

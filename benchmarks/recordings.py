@@ -7,7 +7,11 @@ trained on all folds but the first few, from which the test clips are drawn.
 """
 
 import argparse
+import itertools
+import math
 import tempfile
+import time
+import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -19,6 +23,7 @@ from benchmarks import sounds
 from benchmarks.sounds import Random, encode, surround
 from subtone.arrays import Floats, Samples
 from subtone.audio import RATE
+from subtone.audio.cutting import cut
 from subtone.audio.decode import read
 from subtone.audio.degrade import add_noise, limit_band, make_noise
 from subtone.audio.encode import to_wav
@@ -184,8 +189,19 @@ def report_cutting(model: subtone.Model, test: pd.DataFrame) -> None:
     print_table(header, rows())
 
 
+def report_speed(clips: pd.DataFrame) -> None:
+    block, _ = sounds.join(list(clips["audio"][:10]), pause=1)
+    tracemalloc.start()
+    started = time.process_time()
+    blocks = itertools.repeat(block, math.ceil(3 * 3600 * RATE / len(block)))
+    count = sum(1 for _ in cut(blocks))
+    seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(f"Three hours: {count:,} utterances, {seconds:.1f} CPU seconds, {peak / 1e6:.0f} MB\n")
+
+
 def main() -> None:
-    parts = ["agreement", "refusals", "cutting"]
+    parts = ["refusals", "speed", "agreement", "cutting"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -195,7 +211,9 @@ def main() -> None:
     clips["audio"] = clips["path"].map(read)
     if "refusals" in arguments.only:
         report_refusals(clips)
-    if arguments.only != ["refusals"]:
+    if "speed" in arguments.only:
+        report_speed(clips)
+    if {"agreement", "cutting"} & set(arguments.only):
         model, test = train(clips, arguments.labels_per_class)
     if "agreement" in arguments.only:
         report_agreement(model, test)

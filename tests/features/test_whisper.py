@@ -50,13 +50,15 @@ def test_the_export_is_the_encoder_of_transformers_on_the_clips_own_length(
     reference = WhisperModel.from_pretrained(checkpoint).encoder
     spectrogram = torch.from_numpy(spectrograms[0]).T[None]
     gelu, expected = torch.nn.functional.gelu, []
+    for layer in reference.layers[:2]:
+        layer.fc2.register_forward_pre_hook(lambda _, args: expected.append(args[0][0].mean(dim=0)))
     with torch.inference_mode():
         x = gelu(reference.conv2(gelu(reference.conv1(spectrogram)))).mT
         x = x + reference.embed_positions.weight[: x.shape[1]]
         for layer, step in zip(reference.layers, (1, 1, 2, 2), strict=True):
             x = layer(x[:, ::step], None)
             frames = torch.nn.functional.layer_norm(x[0], x.shape[-1:])
-            expected += [frames.mean(dim=0), frames.std(dim=0, correction=0)]
+            expected.append(frames.mean(dim=0))
 
     ours = open_whisper(precision="float32")._encoder(spectrograms[:1])
     np.testing.assert_allclose(ours[0], torch.cat(expected), atol=2e-3)

@@ -13,13 +13,13 @@ from subtone.audio.signal import level, trim
 from subtone.errors import ModelError, UsageError
 from subtone.features.base import EncoderOptions, FeatureSet
 from subtone.features.whisper.checkpoints import SIZES, Checkpoint
+from subtone.features.whisper.columns import count_word_columns, name_columns
 from subtone.features.whisper.spectrogram import log_mel
 from subtone.runtime import open_session, resolve_device
 
 if TYPE_CHECKING:
     from subtone.features.whisper.batched import BatchedEncoder
 
-STATISTICS = ("mean", "std")
 PRECISIONS = {"cpu": ("int8", "float32"), "cuda": ("float16", "float32")}  # The default first.
 CLIPS_PER_GPU_BATCH = 128
 
@@ -27,20 +27,14 @@ CLIPS_PER_GPU_BATCH = 128
 class Whisper(FeatureSet):
     """Every layer of the encoder, run on the clip's own length and pooled over time."""
 
-    version = 3
+    version = 4
     window_seconds = 30.0
 
     def __init__(self, name: str, options: EncoderOptions) -> None:
         super().__init__(name, options)
         self._size = size = SIZES[name]
-        self.columns = [
-            f"layer{layer + 1}_{statistic}_{unit}"
-            for layer in range(size.layers)
-            for statistic in STATISTICS
-            for unit in range(size.width)
-        ]
-        # The lowest third of the layers carry voice and prosody; the higher ones, the words.
-        self.teacher_columns = range(max(2, size.layers // 3) * len(STATISTICS) * size.width)
+        self.columns = name_columns(size)
+        self.teacher_columns = range(len(self.columns) - count_word_columns(size))
 
         self._checkpoint = Checkpoint(name, Path(options.weights) if options.weights else None)
         self._device = resolve_device(options.device)

@@ -10,6 +10,8 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from subtone.features.whisper.columns import voice_layers
+
 
 def load_encoder(folder: Path) -> "Encoder":
     """Read the encoder's share of a checkpoint in the layout of ``transformers``."""
@@ -24,7 +26,7 @@ def load_encoder(folder: Path) -> "Encoder":
 
 
 class Encoder(nn.Module):
-    """Maps spectrograms to the mean and deviation over time of each layer's normalised output."""
+    """Maps spectrograms to means over time, in the order of ``columns.name_columns``."""
 
     positions: Tensor
 
@@ -54,15 +56,17 @@ class Encoder(nn.Module):
         x = self.second(x)
         x = x + self.positions[: x.shape[1]]
         normalised = _normalise(x)
-        statistics = []
+        means = []
         for index, layer in enumerate(self.layers):
             if index in self.halvings:
                 x, normalised = x[:, ::2], normalised[:, ::2]
                 valid = None if valid is None else valid[:, ::2]
-            x = layer(x, normalised, valid)
+            x, hidden = layer(x, normalised, valid)
             normalised = _normalise(x)
-            statistics += _pool(normalised.float(), valid)
-        return torch.cat(statistics, dim=1)
+            if index + 1 in voice_layers(len(self.layers)):
+                means.append(_pool(hidden.float(), valid))
+            means.append(_pool(normalised.float(), valid))
+        return torch.cat(means, dim=1)
 
 
 class Attention(nn.Module):
@@ -112,19 +116,17 @@ class _Layer(nn.Module):
         self.expand = after_norm("final_layer_norm", *stacked("fc1"))
         self.contract = _linear(*stacked("fc2"))
 
-    def forward(self, x: Tensor, normalised: Tensor, valid: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, normalised: Tensor, valid: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Return the output, and the feed-forward units."""
         x = x + self.mix(self.attention(self.project(normalised), valid))
-        return x + self.contract(F.gelu(self.expand(_normalise(x))))
+        hidden = F.gelu(self.expand(_normalise(x)))
+        return x + self.contract(hidden), hidden
 
 
-def _pool(x: Tensor, valid: Tensor | None) -> list[Tensor]:
-    def average(frames: Tensor) -> Tensor:
-        if valid is None:
-            return frames.mean(dim=1)
-        return (frames * valid[..., None]).sum(dim=1) / valid.sum(dim=1, keepdim=True)
-
-    mean = average(x)
-    return [mean, (average(x * x) - mean * mean).clamp(min=0).sqrt()]
+def _pool(x: Tensor, valid: Tensor | None) -> Tensor:
+    # ONNX Runtime multiplies by a row of weights much faster than it takes a mean.
+    weights = torch.ones_like(x[..., 0]) if valid is None else valid.to(x.dtype)
+    return (weights[:, None] @ x)[:, 0] / weights.sum(dim=1, keepdim=True)
 
 
 def _normalise(x: Tensor) -> Tensor:

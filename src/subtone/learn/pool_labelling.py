@@ -4,7 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -45,7 +45,7 @@ class SelfTrainingSVM(PoolLearner, SVMLearner):
     """
 
     rounds: int = 10
-    largest_pool: int | None = LARGEST_POOL
+    largest_pool: int | Literal["auto"] | None = LARGEST_POOL
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {"rounds": [COUNT]}
 
@@ -77,7 +77,7 @@ class GraphSVM(PoolLearner, SVMLearner):
 
     neighbours: int | None = None
     gamma: float | None = None
-    largest_pool: int | None = LARGEST_POOL
+    largest_pool: int | Literal["auto"] | None = LARGEST_POOL
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "neighbours": [COUNT, None],

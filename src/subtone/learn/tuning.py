@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from itertools import product
 from numbers import Integral, Real
 from statistics import median_high
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeVar, dataclass_transform
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    dataclass_transform,
+)
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +33,8 @@ from subtone.learn.holdout import given_rows, validation_folds
 # A corpus is small if a fifth of its labels is too few to choose on, and five fits are quick.
 FEW_LABELS = 500
 FEW_VALUES = 2_000_000
+# A pool of this many values takes a network about a minute on one core.
+POOL_VALUES, POOL_ROWS = 4_000_000, (2_000, 10_000)
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
@@ -187,23 +198,28 @@ class PoolLearner(TunedLearner):
 
     Parameters
     ----------
-    largest_pool : int or None
-        The most unlabelled rows to use.
+    largest_pool : int, "auto" or None
+        The most unlabelled rows to use. ``"auto"`` is 10,000, falling to 2,000 for wide rows.
     """
 
-    largest_pool: int | None = 10_000
+    largest_pool: int | Literal["auto"] | None = "auto"
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {"largest_pool": [COUNT, None]}
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "largest_pool": [COUNT, StrOptions({"auto"}), None]
+    }
 
     def _rows_to_use(self, y: Integers, random: np.random.RandomState) -> Mask:
         used = y != UNLABELLED
         pool = np.flatnonzero(~used)
-        if self.largest_pool is not None and len(pool) > self.largest_pool:
+        most = self.largest_pool
+        if most == "auto":
+            most = int(np.clip(POOL_VALUES // self.n_features_in_, *POOL_ROWS))
+        if most is not None and len(pool) > most:
             self.decisions_.append(
-                f"Used {self.largest_pool:,} of the {len(pool):,} unlabelled clips, drawn at "
+                f"Used {most:,} of the {len(pool):,} unlabelled clips, drawn at "
                 "random. Set largest_pool=none to use them all."
             )
-            pool = random.choice(pool, self.largest_pool, replace=False)
+            pool = random.choice(pool, most, replace=False)
         used[pool] = True
         return used
 

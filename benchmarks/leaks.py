@@ -1,6 +1,6 @@
 """How well ``subtone evaluate`` keeps voices and copies apart when the table does not name them.
 
-python benchmarks/leaks.py emodb/clips.csv ravdess/clips.csv
+python -m benchmarks.leaks emodb/clips.csv ravdess/clips.csv
 """
 
 import argparse

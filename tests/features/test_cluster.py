@@ -28,7 +28,7 @@ def test_a_worker_that_dies_loses_and_doubles_no_clip(cluster, speech, model, mo
     clips = pd.concat([speech.assign(start=step / 100) for step in range(6)], ignore_index=True)
     frames = model.stream(clips, scheduler=cluster.scheduler_address, cache=False)
     first = next(frames)
-    os.kill(cluster.workers[0].pid, signal.SIGKILL)
+    os.kill(cluster.workers[1].pid, signal.SIGKILL)
     pd.testing.assert_frame_equal(
         pd.concat([first, *frames], ignore_index=True), model.predict(clips)
     )

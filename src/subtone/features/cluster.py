@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from subtone.errors import SubtoneError
@@ -32,7 +33,8 @@ def describe_on_cluster(
             client.wait_for_workers(1, timeout=SECONDS_FOR_FIRST_WORKER)
             ahead = max(TASKS_PER_THREAD * sum(client.nthreads().values()), FEWEST_TASKS_QUEUED)
             # As a task's result, a carried encoder travels once and outlives any worker.
-            on_worker = client.submit(replace, extractor, scheduler=None, workers=1, pure=False)
+            localise = partial(replace, scheduler=None, workers=1)
+            on_worker = client.submit(localise, extractor, pure=False)
             tasks = (
                 client.submit(_describe, on_worker, chunk, definition, pure=False)
                 for chunk in chunked(requests, max(1, min(CLIPS_PER_TASK, total // ahead)))

@@ -45,8 +45,11 @@ def atomic_write(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse, before any work is done, an output that would replace an input."""
-    target = Path(output)
+    """Refuse, before any work is done, an output that cannot be written or is also an input."""
+    target = Path(os.path.realpath(output))
+    folder = next(filter(os.path.exists, target.parents), target)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise SubtoneError(f"Cannot write {output}: {folder} is not a folder that may be written.")
     if not target.exists():
         return
     if not target.is_file():

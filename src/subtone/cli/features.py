@@ -30,12 +30,12 @@ def features(
 
     warm_up(clips)  # The decoder starts while the imports below load.
 
-    from subtone.cli.inputs import open_clips
+    from subtone.cli.inputs import protect_inputs
     from subtone.cli.outcomes import Outcomes
     from subtone.clips.read import read_clips
+    from subtone.clips.write import write_table
     from subtone.features.extract import stream_features
     from subtone.features.extractor import Extractor
-    from subtone.features.tables import write_feature_table
 
     extractor = Extractor(
         feature_set,
@@ -46,13 +46,10 @@ def features(
         workers=workers,
         scheduler=scheduler,
     )
-    table = open_clips(
-        clips,
-        outputs=[output],
-        labels_from_folders=labels_from_folders,
-        split_channels=split_channels,
-        column=column,
+    table = read_clips(
+        clips, labels_from_folders=labels_from_folders, split_channels=split_channels, column=column
     )
+    protect_inputs(clips, table["path"], outputs=[output])
     outcomes = Outcomes()
-    write_feature_table(outcomes.watch(stream_features(read_clips(table), extractor)), output)
+    write_table(outcomes.watch(stream_features(table, extractor)), output)
     outcomes.finish()

@@ -4,21 +4,38 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from subtone.clips.read import Clips, read_clips
+from subtone.clips import annotations
+from subtone.clips.read import Clips, read_clips, read_unlabelled
+from subtone.errors import UsageError
 from subtone.features.tables import FeatureTable, is_feature_table
 from subtone.files import check_output
 
 
-def open_clips(sources: Sequence[Path], *, outputs: Iterable[Path | None], **reading: Any) -> Clips:
+def open_clips(
+    sources: Sequence[Path],
+    *,
+    outputs: Iterable[Path | None],
+    with_labels: bool = True,
+    **reading: Any,
+) -> Clips:
     """Read the clip table, or pass a feature table on as it is. No output may be an input."""
-    clips: Clips
-    if len(sources) == 1 and is_feature_table(sources[0]):
-        clips = FeatureTable(sources[0], reading.get("column"))
-    else:
-        clips = read_clips(list(sources), **reading)
-    recordings = clips["path"] if isinstance(clips, pd.DataFrame) else []
-    for output in filter(None, outputs):
-        check_output(output, [*sources, *recordings])
+    if is_feature_table(sources):
+        if reading.get("split_channels") or reading.get("labels_from_folders"):
+            raise UsageError(f"{sources[0]} is a feature table, with no channels or folders.")
+        protect_inputs(sources, [], outputs=outputs)
+        return FeatureTable(sources[0], reading.get("column"))
+    clips = read_clips(sources, **reading) if with_labels else read_unlabelled(sources, **reading)
+    protect_inputs(sources, clips["path"], outputs=outputs)
     return clips
+
+
+def protect_inputs(
+    sources: Sequence[Path], recordings: Iterable[str], *, outputs: Iterable[Path | None]
+) -> None:
+    kaldi_files = [file for source in sources for file in annotations.kaldi_files(source)]
+    for output in filter(None, outputs):
+        check_output(output, [*sources, *kaldi_files, *recordings])
+        if annotations.is_beside(output, recordings):
+            raise UsageError(
+                f"{output} holds a recording's annotations. Remove it, or choose another name."
+            )

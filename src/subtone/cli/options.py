@@ -103,6 +103,6 @@ def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
         try:
             is_word = value.lower() in ("true", "false", "none")
             params[key.strip()] = ast.literal_eval(value.capitalize() if is_word else value)
-        except (ValueError, SyntaxError):
+        except (ValueError, TypeError, SyntaxError):
             params[key.strip()] = value
     return params

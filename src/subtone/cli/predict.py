@@ -54,14 +54,21 @@ def predict(
 
     from subtone.cli.inputs import open_clips
     from subtone.cli.outcomes import Outcomes
-    from subtone.clips.write import TABLE_FORMATS, choose_format, write_predictions, write_table
+    from subtone.clips.write import (
+        PREDICTION_FORMATS,
+        TABLE_FORMATS,
+        choose_format,
+        write_predictions,
+        write_table,
+    )
     from subtone.files import check_output
     from subtone.model.model import load
 
     outputs = [path for path in (output, plot, summary) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise UsageError("--output, --plot and --summary each need a file of their own.")
-    if output and output_format and output.is_dir():
+    output_format = choose_format(output, output_format, PREDICTION_FORMATS)
+    if output and output_format in ("textgrid", "elan", "audacity") and output.is_dir():
         outputs.remove(output)  # It gets a new file for each recording.
     for path in outputs:
         check_output(path, [model_file])
@@ -72,9 +79,11 @@ def predict(
 
         image_format(plot)
     model = load(model_file)
-    table = open_clips(clips, outputs=outputs, split_channels=split_channels, column=column)
-    if plot and not isinstance(table, pd.DataFrame):
-        raise UsageError("--plot draws waveforms, so it needs audio rather than a feature table.")
+    table = open_clips(
+        clips, outputs=outputs, with_labels=False, split_channels=split_channels, column=column
+    )
+    if (plot or utterance_seconds) and not isinstance(table, pd.DataFrame):
+        raise UsageError("--plot and --utterances need audio rather than a feature table.")
     outcomes = Outcomes()
     frames = outcomes.watch(
         model.stream(
@@ -99,7 +108,7 @@ def predict(
             from subtone.evaluation.summary import summarise
 
             write_table([summarise(predictions)], summary)
-        if plot and isinstance(table, pd.DataFrame):
+        if plot:
             from subtone.evaluation.timeline import plot_timeline
 
             plot_timeline(predictions, table, plot)

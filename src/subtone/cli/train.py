@@ -50,7 +50,7 @@ def train(
             column=column,
         ),
         unlabelled=[
-            open_clips([pool], outputs=[output], split_channels=split_channels)
+            open_clips([pool], outputs=[output], with_labels=False, split_channels=split_channels)
             for pool in unlabelled or ()
         ],
         method=method,

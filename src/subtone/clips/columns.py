@@ -20,8 +20,10 @@ _NAMES = {
     "speaker": "speakerid speakername spk spkid spkr spkrid talker actor actorid participant "
     "participantid subject subjectid",
     "channel": "channelid channelindex",
-    "start": "starttime timestart begin begintime onset tmin xmin segmentstart",
-    "end": "endtime timeend stop stoptime tmax xmax segmentend",
+    "start": "starttime timestart starttimestamp begin begintime onset onsettime tmin xmin tstart "
+    "segmentstart segstart clipstart utterancestart uttstart",
+    "end": "endtime timeend endtimestamp stop stoptime finish offsettime tmax xmax tend "
+    "segmentend segend clipend utteranceend uttend",
     "duration": "dur",
     "offset": "",
 }
@@ -113,6 +115,7 @@ def find_columns(
     folder: str,
     where: str,
     column: str | None,
+    with_labels: bool,
 ) -> Columns:
     """Give columns their roles. ``sample`` gives the first cells of a column."""
     chosen = None if column is None else _find_named(names, column)
@@ -124,6 +127,8 @@ def find_columns(
             candidates.setdefault(role, []).append(position)
     if chosen is not None:
         candidates["label"] = [chosen]
+    if not with_labels:
+        candidates.pop("label", None)
     named = candidates.get("file", [])
     searched = named or outer_columns(len(names))
     if len(named) != 1 and (holding := _hold_files(searched, sample, folder)):
@@ -138,7 +143,7 @@ def find_columns(
     roles = {role: _choose(role, found, names, where) for role, found in candidates.items()}
     if "label" in roles:
         return Columns(roles, [roles.pop("label")])
-    return Columns(roles, [position for position, name in enumerate(names) if is_rater(name)])
+    return Columns(roles, [i for i, name in enumerate(names) if with_labels and is_rater(name)])
 
 
 def _find_named(names: Sequence[str], column: str) -> int | None:

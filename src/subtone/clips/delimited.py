@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from subtone.clips.columns import ROWS_SEARCHED, count_roles, find_header, width_of
 from subtone.clips.frames import as_strings, float_runs
+from subtone.clips.paths import is_audio_name
 from subtone.clips.text import escape
 from subtone.errors import TableError
 
@@ -43,6 +44,8 @@ def records(text: str, delimiter: str, *, name: object, first_row: int = 1) -> I
             # A stray quote within a line is harmless, but one left open swallows the next rows.
             if len(lines) > 1:
                 next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+                if _swallows_a_row(cells, delimiter):
+                    raise csv.Error("it runs over the next row")
             yield Record(cells, "".join(lines))
             lines.clear()
             row += 1
@@ -50,6 +53,16 @@ def records(text: str, delimiter: str, *, name: object, first_row: int = 1) -> I
         raise TableError(
             f"{name}, row {row}: a quotation mark is not closed, or a cell is too long ({error})."
         ) from None
+
+
+def _swallows_a_row(cells: list[str], delimiter: str) -> bool:
+    """Whether two stray quotation marks, such as ditto marks, have joined rows into one cell."""
+    return any(
+        cell.count(delimiter) >= max(len(cells) - 1, 1)
+        and any(map(is_audio_name, re.split(rf"[\r\n{delimiter}]", cell)))
+        for cell in cells
+        if "\n" in cell or "\r" in cell
+    )
 
 
 def split_as_written(record: str, delimiter: str) -> tuple[list[str], str]:

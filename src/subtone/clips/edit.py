@@ -202,6 +202,8 @@ class _WorkbookEditor(Editor):
         from subtone.clips.workbook import set_text
 
         cell = self._page.cell(row, position + 1)
+        if cell.coordinate in self._page.merged_cells:
+            raise TableError(f"{self.sheet.name}: unmerge the cell {cell.coordinate} to change it.")
         if isinstance(value, str):
             set_text(cell, value)
         else:

@@ -11,14 +11,22 @@ from subtone.clips.text import quoted
 from subtone.errors import TableError
 
 PLACEHOLDERS = frozenset({"na", "n/a", "<na>", "nan", "null", "-", "?"})
+NO_LABEL = ("unlabelled", "unlabeled")
 MOST_CLASSES_COMPARED = 200
+
+_ENDING = re.compile(r"\.\Z|(?<=\d)\.0+\Z")
 
 log = logging.getLogger(__name__)
 
 
 def class_key(label: str) -> str:
     """Return what the spellings of one class have in common."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().removesuffix(".").split())
+    return " ".join(_ENDING.sub("", unicodedata.normalize("NFKC", label).casefold()).split())
+
+
+def blank_unlabelled(labels: pd.Series) -> pd.Series:
+    """Blank the labels that say in words that there is none."""
+    return labels.mask(labels.str.lower().isin(NO_LABEL))
 
 
 def settle_labels(clips: pd.DataFrame) -> pd.DataFrame:
@@ -26,10 +34,15 @@ def settle_labels(clips: pd.DataFrame) -> pd.DataFrame:
     if clips["label"].isna().all():
         return clips
     clips = take_majority(clips.assign(label=unify_spellings(clips["label"])))
+    check_classes(clips)
+    return clips
+
+
+def check_classes(clips: pd.DataFrame) -> None:
+    """Point out labels that are probably not meant as classes."""
     counts = clips["label"].value_counts()
     _check_placeholders(clips, counts)
     _point_out_typos(clips, counts)
-    return clips
 
 
 def unify_spellings(labels: pd.Series) -> pd.Series:
@@ -39,17 +52,17 @@ def unify_spellings(labels: pd.Series) -> pd.Series:
     return labels if len(commonest) == len(names) else labels.map(names).astype("str")
 
 
-def clip_numbers(clips: pd.DataFrame) -> pd.Series:
+def number_clips(clips: pd.DataFrame) -> pd.Series:
     """Number the rows so that those of one clip share a number."""
     identity = [name for name in ("path", "start", "end", "channel", "speaker") if name in clips]
-    return clips.groupby(identity, dropna=False, sort=False).ngroup()
+    return clips.fillna({"start": 0}).groupby(identity, dropna=False, sort=False).ngroup()
 
 
 def take_majority(clips: pd.DataFrame) -> pd.DataFrame:
     """Merge the rows of each labelled clip into its first. A tie leaves the clip unlabelled."""
     if clips["path"].is_unique:
         return clips
-    clip = clip_numbers(clips)
+    clip = number_clips(clips)
     votes = pd.DataFrame({"clip": clip, "label": clips["label"]}).value_counts().reset_index()
     by_clip = votes.groupby("clip")["count"]
     leading = votes[votes["count"] == by_clip.transform("max")]

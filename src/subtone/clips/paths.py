@@ -96,7 +96,7 @@ class Finder:
             return path
         if name.startswith("file://"):
             name = unquote(urlsplit(name).path)
-        name = os.path.expanduser(name)
+        name = os.path.expanduser(name.strip('"'))  # Windows's "Copy as path" adds the quotes.
         return self._match(name) or ("\\" in name and self._match(name.replace("\\", "/"))) or None
 
     def _join(self, name: str) -> str:

@@ -95,7 +95,7 @@ class Sheet:
             for cell in head.text(i).to_pylist()
         )
 
-    def columns(self, column: str | None = None) -> Columns:
+    def columns(self, column: str | None = None, *, with_labels: bool = True) -> Columns:
         """Find which column is which; ``column`` names that of the labels."""
         head = replace(self, table=self.table.slice(0, ROWS_SEARCHED))
         return find_columns(
@@ -104,6 +104,7 @@ class Sheet:
             folder=self.folder,
             where=self.where_header(),
             column=column,
+            with_labels=with_labels,
         )
 
 

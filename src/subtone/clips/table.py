@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from subtone.arrays import Floats
-from subtone.clips.columns import Columns, in_milliseconds
+from subtone.clips.columns import Columns, simplify
+from subtone.clips.labels import blank_unlabelled
 from subtone.clips.paths import locate_all
-from subtone.clips.sheet import Sheet
+from subtone.clips.sheet import Sheet, from_frame
+from subtone.clips.spans import read_spans, refuse_unnamed_spans
 from subtone.clips.text import printable, quoted
-from subtone.clips.times import MISSING, decimal_mark, parse_times
+from subtone.clips.times import MISSING
 from subtone.errors import TableError
 
 COLUMNS = ("file", "path", "origin", "label", "start", "end")
@@ -48,17 +49,56 @@ def from_sheet(sheet: Sheet, columns: Columns, *, needs_files: bool = True) -> p
     else:
         clips = from_files(origins, [str(Path(origin).absolute()) for origin in origins])
     clips["origin"] = pd.Series(origins, dtype="str")
-    clips["start"], clips["end"] = _spans(sheet, roles)
-    if "speaker" in roles:
-        clips["speaker"] = _names(sheet, roles["speaker"])
-    if "channel" in roles:
-        clips["channel"] = _channels(sheet, roles["channel"])
+    clips = clips.assign(**_read_roles(sheet, roles))
+    if "end" not in roles and "duration" not in roles:
+        refuse_unnamed_spans(sheet, columns, clips["path"])
+    if "speaker" in roles and columns.labels:
+        _refuse_listeners(sheet, roles["speaker"], clips)
     clips = pd.concat([clips, _other_columns(sheet, columns)], axis=1).set_axis(sheet.rows)
-    by_rater = [clips.assign(label=_names(sheet, rater).array) for rater in columns.labels]
+    by_rater = [clips.assign(label=_labels(sheet, rater).array) for rater in columns.labels]
     if len(by_rater) < 2:
         return by_rater[0] if by_rater else clips
     given = [votes[votes["label"].notna()] for votes in by_rater[1:]]
     return pd.concat([by_rater[0], *given]).sort_index(kind="stable")
+
+
+def is_clip_table(source: object) -> bool:
+    return isinstance(source, pd.DataFrame) and set(COLUMNS) <= set(source.columns)
+
+
+def restore_types(clips: pd.DataFrame) -> pd.DataFrame:
+    """Read again those columns of a clip table that its user may have changed."""
+    types = {"start": "float64", "end": "float64", "speaker": "str", "channel": "Int64"}
+    changed = any(clips[name].dtype != kind for name, kind in types.items() if name in clips)
+    names = ["label", *(name for name in types if changed and name in clips)]
+    sheet = from_frame(clips[names].reset_index(drop=True))
+    roles = {name: position for position, name in enumerate(names)}
+    columns = {"label": _labels(sheet, 0), **(_read_roles(sheet, roles) if changed else {})}
+    return clips.reset_index(drop=True).assign(**columns)
+
+
+def _read_roles(sheet: Sheet, roles: dict[str, int]) -> dict[str, pd.Series]:
+    start, end = read_spans(sheet, roles)
+    columns = {"start": pd.Series(start), "end": pd.Series(end)}
+    if "speaker" in roles:
+        columns["speaker"] = _names(sheet, roles["speaker"])
+    if "channel" in roles:
+        columns["channel"] = _channels(sheet, roles["channel"])
+    return columns
+
+
+def _refuse_listeners(sheet: Sheet, column: int, clips: pd.DataFrame) -> None:
+    """In a listening study, the participants are raters, and several share each clip."""
+    name = sheet.table.field(column).name
+    if not simplify(name).startswith(("participant", "subject")):
+        return
+    clip = [name for name in ("path", "start", "end", "channel") if name in clips]
+    shared = clips.duplicated(clip) & ~clips.duplicated([*clip, "speaker"])
+    for position in np.flatnonzero(shared & clips["speaker"].notna())[:1]:
+        raise TableError(
+            f"{sheet.where(position)}: this clip has more than one {quoted([name])}. Name that "
+            "column 'rater' if it says who listened, or 'speaker' if it says who spoke."
+        )
 
 
 def _files(sheet: Sheet, column: int | None) -> list[str]:
@@ -75,6 +115,10 @@ def _files(sheet: Sheet, column: int | None) -> list[str]:
     return files
 
 
+def _labels(sheet: Sheet, column: int) -> pd.Series:
+    return blank_unlabelled(_names(sheet, column))
+
+
 def _names(sheet: Sheet, column: int) -> pd.Series:
     cells = sheet.trimmed(column)
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
@@ -84,35 +128,6 @@ def _names(sheet: Sheet, column: int) -> pd.Series:
 
 def _missing_if(cells: pa.ChunkedArray, *blanks: str) -> pa.ChunkedArray:
     return pc.if_else(pc.is_in(cells, pa.array(blanks)), None, cells)
-
-
-def _spans(sheet: Sheet, roles: dict[str, int]) -> tuple[Floats, Floats]:
-    cells: dict[str, list[str]] = {
-        role: sheet.trimmed(roles[role]).to_pylist()
-        for role in ("start", "end", "duration")
-        if role in roles
-    }
-    everything = [cell for column in cells.values() for cell in column]
-    mark = decimal_mark(everything, comma_likely=sheet.decimal_comma_likely)
-
-    def seconds(role: str) -> Floats:
-        if role not in roles:
-            return np.full(len(sheet.rows), np.nan)
-        return parse_times(
-            cells[role],
-            mark=mark,
-            milliseconds=in_milliseconds(sheet.table.field(roles[role]).name),
-            where=lambda position: f"{sheet.where(position)}: the {role}",
-        )
-
-    start = seconds("start")
-    end = np.nan_to_num(start) + seconds("duration") if "duration" in roles else seconds("end")
-    for position in np.flatnonzero(end < start)[:1]:
-        raise TableError(
-            f"{sheet.where(position)}: the end ({end[position]:g} s) is before the start "
-            f"({start[position]:g} s)."
-        )
-    return start, end
 
 
 def _channels(sheet: Sheet, column: int) -> pd.Series:

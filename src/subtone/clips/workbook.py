@@ -1,6 +1,7 @@
 """Excel workbooks, in and out."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from subtone.clips import limits
@@ -22,6 +24,8 @@ from subtone.clips.text import quoted, reading
 from subtone.errors import SubtoneError, TableError
 
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 @contextmanager
@@ -52,12 +56,29 @@ def find_worksheet(book: Any, path: Path) -> Any:
 
 
 def _lists_files(page: Any) -> bool:
-    head = [[cell for cell in row if cell] for row in islice(read_rows(page), ROWS_SEARCHED)]
+    head = [[cell for cell in row if cell] for row in islice(_rows(page), ROWS_SEARCHED)]
     has_header = any(len(row) > 1 and "file" in map(role_of, row) for row in head)
     return has_header or sum(any(map(is_audio_name, row)) for row in head) > 1
 
 
 def read_rows(page: Any) -> Iterator[list[str]]:
+    """Yield the rows of a read-only worksheet. A cell merged down holds for each of its rows."""
+    merged: dict[int, list[tuple[int, int]]] = {}
+    with page._get_source() as markup:  # openpyxl lists merged cells only if it loads every cell.
+        for cells in _MERGED.findall(markup.read()):
+            left, top, _, bottom = range_boundaries(cells.decode())
+            merged.setdefault(top, []).append((left - 1, bottom))
+    above: list[tuple[int, int, str]] = []
+    for number, row in enumerate(_rows(page), start=1):
+        above = [cell for cell in above if cell[1] >= number]
+        for position, _, text in above if any(row) else ():
+            row += [""] * (position + 1 - len(row))
+            row[position] = text
+        above += ((i, bottom, row[i]) for i, bottom in merged.get(number, ()) if i < len(row))
+        yield row
+
+
+def _rows(page: Any) -> Iterator[list[str]]:
     if page.parent.read_only:
         page.reset_dimensions()  # Many programs write wrong ones.
     return ([_as_shown(cell) for cell in row] for row in page.iter_rows())
@@ -69,6 +90,8 @@ def _as_shown(cell: Any) -> str:
         return ""
     if isinstance(value, str):
         return unescape(value)
+    if isinstance(value, datetime.time) and "s" not in cell.number_format.lower():
+        return f"{value.hour}:{value.minute:02}"  # Whoever types 1:05 means 65 s, not Excel's hour.
     if isinstance(value, datetime.timedelta):
         return str(value.total_seconds())
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:

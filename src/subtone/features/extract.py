@@ -1,5 +1,6 @@
 """Feature tables from clips, and feature vectors from arrays."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from subtone.arguments import require_known
 from subtone.arrays import Floats
 from subtone.audio.signal import from_array
 from subtone.clips.read import Clips, read_clips
@@ -19,6 +21,9 @@ from subtone.features.registry import DEFAULT_FEATURES
 LEADING_COLUMNS = ("file", "start", "end", "label", "speaker", "channel", "status", "reason")
 VALUES_PER_FRAME = 2_000_000
 
+_PROTOCOL = re.compile(r"fold|split|draw[ _]?\d+")
+"""Columns that evaluation follows. Any others could be read back as features."""
+
 
 def extract(
     clips: Clips, *, features: str = DEFAULT_FEATURES, **options: Unpack[ExtractionOptions]
@@ -28,6 +33,7 @@ def extract(
     A clip that is unreadable, silent or too short has NaN for its features, and a ``status`` and
     ``reason``. Any other sound is described, unless ``check_speech=True``.
     """
+    require_known(options, ExtractionOptions.__optional_keys__)
     extractor = Extractor(features, **{"check_speech": False, **options})
     return pd.concat(stream_features(read_clips(clips), extractor), ignore_index=True)
 
@@ -40,6 +46,7 @@ def extract_signal(
     **options: Unpack[ExtractionOptions],
 ) -> "pd.Series[float]":
     """Return the features of an array of samples, indexed by name."""
+    require_known(options, ExtractionOptions.__optional_keys__)
     extractor = Extractor(features, **{"check_speech": False, "cache": False, **options})
     (description,) = extractor.describe([Request(0, from_array(samples, rate))])
     if description.vector is None:
@@ -51,10 +58,11 @@ def stream_features(clips: pd.DataFrame, extractor: Extractor) -> Iterator[pd.Da
     """Yield the feature table of a clip table, some rows at a time."""
     columns = pd.Index(extractor.feature_set.columns)
     definition = extractor.feature_set.definition
+    protocol = [name for name in clips if _PROTOCOL.fullmatch(str(name).lower())]
     descriptions = extractor.describe(make_requests(clips), total=len(clips))
     for chunk in chunked(descriptions, VALUES_PER_FRAME // len(columns)):
         table = tabulate(clips, chunk)
-        leading = table[[name for name in LEADING_COLUMNS if name in table]]
+        leading = table[[name for name in LEADING_COLUMNS if name in table] + protocol]
         leading = leading.assign(feature_set=definition, fingerprint=table["fingerprint"])
         values = pd.DataFrame(stack_vectors(chunk, len(columns)), columns=columns, copy=False)
         yield pd.concat([leading, values], axis=1)

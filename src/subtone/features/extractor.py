@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import TypedDict
 
+from subtone.arguments import require
 from subtone.audio import RATE
 from subtone.errors import UsageError
 from subtone.features.base import EncoderOptions, FeatureSet
@@ -69,6 +71,12 @@ class Extractor:
     graph: bytes | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        require(str, features=self.features)
+        require(bool, check_speech=self.check_speech, cache=self.cache)
+        require(int, optional=True, workers=self.workers)
+        require(float, optional=True, utterance_seconds=self.utterance_seconds)
+        require(str, optional=True, precision=self.precision)
+        require(Path, optional=True, weights=self.weights)
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"workers must be at least 1, not {self.workers}.")
         seconds = self.utterance_seconds

@@ -15,7 +15,9 @@ T = TypeVar("T")
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Yield lists of ``size`` items. No items give one empty list, and so a table its header."""
     remaining = iter(items)
+    yield list(islice(remaining, size))
     while chunk := list(islice(remaining, size)):
         yield chunk
 

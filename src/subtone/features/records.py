@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from subtone.arrays import Floats, Samples
@@ -66,10 +67,12 @@ def make_requests(clips: pd.DataFrame, **settings: Any) -> Iterator[Request]:
 def tabulate(clips: pd.DataFrame, descriptions: list[Description]) -> pd.DataFrame:
     """Give each description the row of its clip, with its own span and outcome."""
     outcome = {
-        name: [getattr(description, name) for description in descriptions]
-        for name in ("start", "end", "status", "reason", "fingerprint")
+        "start": np.array([each.start for each in descriptions], dtype=float),
+        "end": np.array([each.end for each in descriptions], dtype=float),
+        "status": pd.array([each.status.value for each in descriptions], dtype="str"),
+        "reason": pd.array([each.reason for each in descriptions], dtype="str"),
+        "fingerprint": pd.array([each.fingerprint for each in descriptions], dtype="str"),
     }
-    outcome["status"] = [status.value for status in outcome["status"]]
-    rows = [description.row for description in descriptions]
+    rows = np.array([description.row for description in descriptions], dtype=np.intp)
     given = {name: column.array.take(rows) for name, column in clips.items()}
     return pd.DataFrame(given | outcome, copy=False)

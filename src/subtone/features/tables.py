@@ -1,10 +1,9 @@
 """Feature tables in and out, as CSV, Parquet or ARFF: ours, and those of other tools."""
 
 import logging
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,13 +14,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from subtone.clips.columns import Columns, role_of, simplify
-from subtone.clips.labels import unify_spellings
+from subtone.clips.labels import check_classes, unify_spellings
 from subtone.clips.read import Clips, Source, list_sources
 from subtone.clips.sheet import TABLE_SUFFIXES, Sheet, from_frame, read_sheet
 from subtone.clips.table import from_sheet
 from subtone.clips.text import quoted
 from subtone.clips.times import MISSING
-from subtone.clips.write import write_table
 from subtone.errors import TableError
 
 FEWEST_FEATURES = 10
@@ -56,10 +54,7 @@ def is_feature_table(source: Clips) -> bool:
     """Whether ``source`` is one table that holds features, to use in place of audio."""
     if isinstance(source, FeatureTable):
         return True
-    if not isinstance(source, str | os.PathLike | pd.DataFrame | list | tuple):
-        return False
-    sources = list_sources(source)
-    if len(sources) != 1:
+    if isinstance(source, Iterator) or len(sources := list_sources(source)) != 1:
         return False
     if isinstance(table := sources[0], pd.DataFrame):
         floats = sum(dtype.kind == "f" for dtype in table.dtypes)
@@ -123,12 +118,8 @@ def read_feature_table(source: Clips) -> tuple[pd.DataFrame, NDArray[np.float32]
     about = Columns(roles, [rest.index(position) for position in found.labels])
     clips = from_sheet(replace(sheet, table=sheet.table.select(rest)), about, needs_files=False)
     clips = clips.assign(label=unify_spellings(clips["label"])).reset_index(drop=True)
+    check_classes(clips)
     return clips, np.ascontiguousarray(np.array(list(features.values())).T), columns
-
-
-def write_feature_table(frames: Iterable[pd.DataFrame], output: Path | None) -> None:
-    """Stream the frames that extraction gives to a file, or as CSV to standard output."""
-    write_table(frames, output)
 
 
 def _read(table: Source) -> Sheet:

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from subtone.arrays import Floats
-from subtone.errors import UsageError
 from subtone.features.records import Status
 from subtone.model.adapt import Adapter
 from subtone.model.dataset import Dataset
@@ -58,8 +57,6 @@ class Classifier:
     def predict(
         self, dataset: Dataset, *, adapt: bool = False, min_confidence: float | None = None
     ) -> pd.DataFrame:
-        if min_confidence is not None and not 0 <= min_confidence <= 1:
-            raise UsageError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
         clips = dataset.clips
         status, reason = (clips[name].to_numpy(object, copy=True) for name in ("status", "reason"))
         ok = status == Status.OK.value

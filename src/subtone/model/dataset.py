@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from subtone.arrays import Floats, Mask, View
-from subtone.clips.read import Clips, read_clips
-from subtone.errors import DataError
+from subtone.clips.read import Clips, list_sources, read_clips, read_unlabelled
+from subtone.errors import DataError, UsageError
 from subtone.features.extract import stack_vectors
 from subtone.features.extractor import Extractor
 from subtone.features.pieces import fingerprint
 from subtone.features.records import Description, Request, Status, make_requests, tabulate
+from subtone.features.registry import DEFAULT_FEATURES
 from subtone.features.tables import is_feature_table, read_feature_table
 from subtone.features.views import choose_views
 from subtone.model.inputs import Inputs
@@ -80,18 +81,21 @@ def load_dataset(
     A labelled recording is one row however long. An unlabelled one over 30 s is a row for each
     utterance, but for those that a labelled row covers.
     """
-    pools = (
-        [] if unlabelled is None else unlabelled if isinstance(unlabelled, list) else [unlabelled]
-    )
+    pools = [] if unlabelled is None else list_sources(unlabelled)
     tables = [is_feature_table(source) for source in (clips, *pools)]
     if all(tables):
-        return _join([read_dataset(clips), *(_hide_labels(read_dataset(pool)) for pool in pools)])
+        dataset = read_dataset(clips)
+        if (held := dataset.features.name) and extractor.features not in (held, DEFAULT_FEATURES):
+            raise UsageError(f"The table holds the features {held}, not {extractor.features}.")
+        return _join([dataset, *(_hide_labels(read_dataset(pool)) for pool in pools)])
     if any(tables):
         raise DataError("Feature tables and audio cannot be mixed. Give all clips in one form.")
     table = read_clips(clips)
     if pools:
-        pool = read_clips(pools).assign(label=pd.Series(dtype="str"))
-        table = pd.concat([table, pool[~_spans(pool).isin(_spans(table))]], ignore_index=True)
+        pool = read_unlabelled(pools)
+        spans = _spans(pool)
+        is_new = ~spans.isin(_spans(table)) & ~spans.duplicated()
+        table = pd.concat([table, pool[is_new]], ignore_index=True)
     requests = _plan(table, with_views=with_views, cut_unlabelled=cut_unlabelled)
     descriptions = _without_covered(table, extractor.describe(requests, total=len(table)))
     return gather(table, descriptions, Inputs.of(extractor.feature_set))

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from subtone.arguments import as_path, require, require_known
 from subtone.arrays import Floats, Mask
 from subtone.audio.signal import from_array
-from subtone.clips.read import Clips, read_clips
-from subtone.errors import ModelError, SubtoneError
+from subtone.clips.read import Clips, read_unlabelled
+from subtone.errors import ModelError, SubtoneError, UsageError
 from subtone.features.extractor import ExtractionOptions, Extractor
 from subtone.features.parallel import chunked
 from subtone.features.records import Request, make_requests
@@ -79,11 +80,12 @@ class Model:
         **options: Unpack[PredictionOptions],
     ) -> Iterator[pd.DataFrame]:
         """Yield the rows of ``predict`` as they are ready; without ``adapt``, in flat memory."""
+        _check_options(adapt, min_confidence, options)
         datasets: Iterable[Dataset]
         if is_feature_table(clips):
             datasets = [read_dataset(clips)]
         else:
-            table = read_clips(clips)
+            table = read_unlabelled(clips)
             requests = make_requests(table, cut=True)
             descriptions = self.extractor(**options).describe(requests, total=len(table))
             chunks = [descriptions] if adapt else chunked(descriptions, ROWS_PER_FRAME)
@@ -101,6 +103,7 @@ class Model:
         **options: Unpack[PredictionOptions],
     ) -> pd.DataFrame:
         """Predict an array of floats or integers, with any number of channels. None is cached."""
+        _check_options(adapt, min_confidence, options)
         dataset = self._describe_once(Request(0, from_array(samples, rate), cut=True), "", options)
         return self.predict_dataset(dataset, adapt=adapt, min_confidence=min_confidence)
 
@@ -115,7 +118,10 @@ class Model:
         **options: Unpack[PredictionOptions],
     ) -> pd.DataFrame:
         """Predict an audio file held in memory. Past ``max_seconds``, raise ``TooLongError``."""
-        request = Request(0, data, cut=True, max_seconds=max_seconds)
+        require(bytes, data=data)
+        require(float, optional=True, max_seconds=max_seconds)
+        _check_options(adapt, min_confidence, options)
+        request = Request(0, bytes(data), cut=True, max_seconds=max_seconds)
         dataset = self._describe_once(request, name, options)
         return self.predict_dataset(dataset, adapt=adapt, min_confidence=min_confidence)
 
@@ -165,7 +171,7 @@ class Model:
         features = {"definition": self.features.definition, "columns": self.features.columns}
         manifest = {"classes": self.classes, "training": self.training, "features": features}
         arrays = {**self.classifier.to_arrays(), "seen": self.seen}
-        write_archive(Archive(manifest, self.classifier.graph, arrays, self.encoder), path)
+        write_archive(Archive(manifest, self.classifier.graph, arrays, self.encoder), as_path(path))
 
     def _describe_once(self, request: Request, name: str, options: PredictionOptions) -> Dataset:
         extractor = self.extractor(**{**options, "cache": False})
@@ -174,6 +180,7 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Open a model file. This runs no code from it, and reads no other file."""
+    path = as_path(path)
     try:
         archive = read_archive(path)
         manifest, features = archive.manifest, archive.manifest["features"]
@@ -193,6 +200,14 @@ def load(path: PathLike) -> Model:
     except Exception as error:  # Each parser has errors of its own, with no common base.
         raise ModelError(f"{path} is damaged, or is not a subtone model ({error}).") from error
     return model
+
+
+def _check_options(adapt: bool, min_confidence: float | None, options: PredictionOptions) -> None:
+    require_known(options, PredictionOptions.__optional_keys__)
+    require(bool, adapt=adapt)
+    require(float, optional=True, min_confidence=min_confidence)
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise UsageError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
 
 
 def shorten(fingerprints: Iterable[str]) -> NDArray[np.uint64]:

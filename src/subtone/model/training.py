@@ -8,8 +8,10 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from subtone.arguments import require, require_known
 from subtone.arrays import Integers
 from subtone.clips.read import Clips, read_clips
+from subtone.clips.text import printable
 from subtone.errors import DataError
 from subtone.features.extractor import ExtractionOptions, Extractor
 from subtone.features.registry import DEFAULT_FEATURES
@@ -24,6 +26,8 @@ from subtone.model.model import Model, shorten
 from subtone.version import __version__
 
 MOST_CLASSES = 100
+MOST_FRACTIONS = 10
+"""Of classes named by a number with a fraction. More are a scale, such as mean ratings."""
 MOST_CLIPS_NAMED = 10
 ROWS_PER_BLOCK = 2048
 
@@ -53,6 +57,10 @@ def train(
 
     Clips that cannot be used are logged, and counted in ``model.info()["left_out"]``.
     """
+    require_known(options, ExtractionOptions.__optional_keys__)
+    require(str, method=method)
+    require(int, seed=seed)
+    require(dict, optional=True, params=params)
     extractor = Extractor(features, **options)
     with_views = make_learner(method, params, random_state=seed).uses_views
     if not is_feature_table(clips):
@@ -61,6 +69,12 @@ def train(
     dataset = load_dataset(clips, unlabelled=unlabelled, extractor=extractor, with_views=with_views)
     left_out = dataset.clips[~dataset.usable]
     report_left_out(left_out)
+    if left_out["label"].count() and dataset.clips["label"][dataset.usable].nunique() < 2:
+        first = left_out.dropna(subset="label").iloc[0]
+        raise DataError(
+            "Training needs at least 1 labelled clip in each of 2 classes, and too few of them can "
+            f"be used. The first is {printable(first['path'])}: {first['reason']}."
+        )
     model = fit_model(
         dataset.close_up(), method=method, params=params, seed=seed, device=extractor.device
     )
@@ -133,6 +147,11 @@ def check_labels(clips: pd.DataFrame) -> None:
             f"Training needs at least 1 labelled clip in each of 2 classes, but {found}. Fill in "
             "the label column (5 clips a class is a good start), or run `subtone label`. If there "
             "are labels, say where with --column or --labels-from-folders."
+        )
+    if (pd.to_numeric(pd.Series(classes), errors="coerce") % 1 > 0).sum() > MOST_FRACTIONS:
+        raise DataError(
+            f"The labels are numbers on a scale, such as {classes[0]}, and subtone predicts "
+            "classes. Group them into a few, such as low and high."
         )
     if len(classes) > MOST_CLASSES:
         raise DataError(

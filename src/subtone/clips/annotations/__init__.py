@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def read(path: Path, column: str | None) -> Sheet | None:
     """Read an annotation file or a Kaldi folder; ``None`` if ``path`` is neither."""
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
         path /= "wav.scp"
         if not path.is_file():
             return None
@@ -70,6 +70,22 @@ def read_beside(folder: Path, recordings: Sequence[str], column: str) -> Sheet:
     return _to_sheet(records, folder)
 
 
+def is_beside(path: Path, recordings: Iterable[str]) -> bool:
+    """Whether ``path`` exists, and is a file that ``read_beside`` would read for a recording."""
+    if path.suffix.lower() not in _BESIDE_AUDIO or not path.is_file():
+        return False
+    stem = str(path.parent.resolve() / path.stem).casefold()
+    return any(recording.rpartition(".")[0].casefold() == stem for recording in recordings)
+
+
+def kaldi_files(source: Path) -> list[Path]:
+    """List what a Kaldi folder, or its ``wav.scp``, brings with it."""
+    folder = source.parent if source.suffix == ".scp" else source
+    if not os.path.isfile(folder / "wav.scp"):  # noqa: PTH113 (never raises)
+        return []
+    return [folder / "wav.scp", folder / "segments", *folder.glob("utt2*")]
+
+
 def _read_records(path: Path, column: str | None) -> list[Record] | None:
     """A file about one recording gives, as ``file``, any links to it that it holds."""
     return resolve(f"{__name__}.{_READERS[path.suffix.lower()]}:read")(path, column)
@@ -93,7 +109,7 @@ def write(predictions: pd.DataFrame, output: Path, format: str) -> None:
         _save(output, render(recordings, output))
     elif names_a_file and len(recordings) == 1:
         _save(output, render(recordings[0], output))
-    else:
+    elif recordings:
         folder = output.with_suffix("") if names_a_file else output
         targets = [folder / (name + suffix) for name in _names([r.path for r in recordings])]
         # The user did not name these files, and they may be hours of someone's annotating.
@@ -106,7 +122,7 @@ def write(predictions: pd.DataFrame, output: Path, format: str) -> None:
 
 def _names(paths: list[str]) -> list[str]:
     """Name files after their recordings, with the folders and suffixes that tell those apart."""
-    common = os.path.commonpath([Path(path).parent for path in paths]) if paths else ""
+    common = os.path.commonpath([Path(path).parent for path in paths])
     names = [os.path.relpath(path, common) for path in paths]
     stems = [name.removesuffix(Path(name).suffix) for name in names]
     uses = Counter(stem.casefold() for stem in stems)

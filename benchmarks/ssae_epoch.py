@@ -1,6 +1,6 @@
 """Time an epoch of SS-AE-Skip beside a plain PyTorch loop with a DataLoader, on one core.
 
-    python benchmarks/ssae_epoch.py
+    python -m benchmarks.ssae_epoch
 
 Both train the same network on the same rows, in batches of the same size, in float32. They take
 turns, and each is given its median CPU time.

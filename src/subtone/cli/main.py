@@ -20,6 +20,7 @@ COMMANDS = {
     "predict": "predict:predict",
     "evaluate": "evaluate:evaluate",
     "features": "features:features",
+    "suggest": "suggest:suggest",
     "label": "label:label",
     "serve": "serve:serve",
     "reproduce": "reproduce:app",

@@ -61,8 +61,8 @@ def open_session(
     if not (os.access(table, os.W_OK) and os.access(table.resolve().parent, os.W_OK)):
         raise SubtoneError(f"Cannot write to {table}. Keep the labels elsewhere, with --table.")
     labels = LabelTable(table, column=column)  # Before the slow part, as it may refuse.
-    pool = load_pool(clips, extractor=extractor)
-    return Session(pool, labels, model_file, classes=classes, seed=seed)
+    pool = load_pool(clips, extractor=extractor, seed=seed)
+    return Session(pool, labels, model_file, classes=classes)
 
 
 def default_table(source: Path, *, column: str | None = None) -> Path:

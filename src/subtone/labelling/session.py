@@ -15,7 +15,8 @@ from subtone.arrays import Integers
 from subtone.clips.labels import class_key
 from subtone.errors import DataError, UsageError
 from subtone.labelling.background import Background
-from subtone.labelling.choosing import Chooser
+from subtone.labelling.choosing import choose
+from subtone.labelling.pool import Pool
 from subtone.labelling.table import Clip, ConflictError, LabelTable, list_clips
 from subtone.labelling.trainer import Trainer
 from subtone.labelling.turns import Turns
@@ -37,19 +38,19 @@ class Session:
 
     def __init__(
         self,
-        dataset: Dataset,
+        pool: Pool,
         table: LabelTable,
         model_file: Path,
         *,
         classes: Iterable[str] = (),
-        seed: int = 0,
     ) -> None:
-        """``dataset`` holds only usable clips. ``classes`` are offered besides its own."""
-        self._dataset = dataset
+        """``classes`` are offered first, whether or not any clip has them."""
+        self._pool = pool
+        self._dataset = dataset = pool.dataset
         self._table = table
         self._lock = threading.Lock()
         self._clips = list_clips(dataset.clips)
-        self._ids = [_identify(clip, seed) for clip in self._clips]
+        self._ids = [_identify(clip, pool.seed) for clip in self._clips]
         self._rows = {clip_id: row for row, clip_id in enumerate(self._ids)}
         self._labels = dataset.clips["label"].to_numpy(dtype=object, copy=True)
         own = sorted(dataset.clips["label"].dropna().unique())
@@ -59,9 +60,8 @@ class Session:
             self._classes.setdefault(class_key(name), spellings.get(class_key(name), name))
         self._offered = set(self._classes)
         self._turns = Turns(np.argsort(self._ids, kind="stable"))
-        self._chooser = Chooser(dataset, seed=seed)
         self._choosing = Background(self._choose)
-        self.trainer = Trainer(self._snapshot, model_file, seed=seed)
+        self.trainer = Trainer(self._snapshot, model_file, seed=pool.seed)
         self._choose()
         self.trainer.request()
 
@@ -177,8 +177,7 @@ class Session:
         with self._lock:
             labels = self._labels.copy()
             passed = [*self._turns.reserved, *self._turns.skipped]
-        codes = pd.factorize(labels, sort=True)[0]
-        self._turns.suggested = self._chooser.choose(codes, SUGGESTIONS_IN_HAND, taken=passed)
+        self._turns.suggested = choose(self._pool, labels, SUGGESTIONS_IN_HAND, taken=passed)
 
 
 def clean_class_name(name: str) -> str:

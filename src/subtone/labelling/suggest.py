@@ -1,0 +1,117 @@
+"""Which clips to label next, and which labels to hear again."""
+
+import logging
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from subtone.clips.read import Clips, read_clips
+from subtone.errors import UsageError
+from subtone.features.extractor import Extractor
+from subtone.features.registry import DEFAULT_FEATURES
+from subtone.features.tables import is_feature_table
+from subtone.labelling.choosing import CANDIDATES, choose
+from subtone.labelling.doubts import find_doubts
+from subtone.labelling.pool import Pool, load_pool
+from subtone.model.model import PredictionOptions
+
+MOST_SUGGESTIONS = 5000
+MOST_DOUBTS_NAMED = 10
+
+log = logging.getLogger(__name__)
+
+
+def suggest(
+    clips: Clips,
+    n: int = 20,
+    *,
+    unlabelled: Clips | None = None,
+    features: str = DEFAULT_FEATURES,
+    seed: int = 0,
+    **options: Unpack[PredictionOptions],
+) -> pd.DataFrame:
+    """Return the ``n`` unlabelled clips most worth labelling, best first, as a clip table.
+
+    Parameters
+    ----------
+    clips : a folder, a clip or feature table, or a DataFrame, with any number of labels or none
+    unlabelled : more clips, whose labels are ignored
+    features : a name from ``subtone train --help``
+    seed : the same seed and clips give the same suggestions
+    **options : as for ``Extractor``
+
+    Long recordings are cut into utterances. Labels that look wrong are logged.
+    """
+    if not (isinstance(n, int | np.integer) and 1 <= n <= MOST_SUGGESTIONS):
+        raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS} clips, not {n!r}.")
+    pool = _load_sample(clips, unlabelled, n, Extractor(features, **options), seed)
+    rows = choose(pool, pool.dataset.clips["label"], n)
+    if len(rows) < n:
+        log.warning("Only %d usable clips have no label.", len(rows))
+    _report(_tabulate_doubts(pool))
+    return _clip_table(pool).iloc[rows].reset_index(drop=True)
+
+
+def find_wrong_labels(
+    clips: Clips,
+    *,
+    unlabelled: Clips | None = None,
+    features: str = DEFAULT_FEATURES,
+    seed: int = 0,
+    **options: Unpack[PredictionOptions],
+) -> pd.DataFrame:
+    """Return the clips whose label the other labels speak against, most doubtful first.
+
+    The clip table has two more columns: ``sounds_like``, a class, and ``doubt``, from 0 to 1.
+    The parameters are those of ``suggest``.
+    """
+    return _tabulate_doubts(
+        _load_sample(clips, unlabelled, 0, Extractor(features, **options), seed)
+    )
+
+
+def _load_sample(
+    clips: Clips, unlabelled: Clips | None, n: int, extractor: Extractor, seed: int
+) -> Pool:
+    """Describing audio is the slow part, and a few thousand clips offer choice enough."""
+
+    def thin(source: Clips) -> Clips:
+        if is_feature_table(source):
+            return source
+        table = read_clips(source)
+        labelled = table["label"].notna().to_numpy()
+        # The sample grows in steps, so that one round finds the features of the last cached.
+        size = CANDIDATES * (1 + 2 * (int(labelled.sum()) + n) // CANDIDATES)
+        if len(table) <= size:
+            return table
+        log.info("Looking at a random %d of the %d clips.", size, len(table))
+        return table[labelled | (np.random.default_rng(seed).permutation(len(table)) < size)]
+
+    more = (
+        unlabelled if isinstance(unlabelled, list) else [] if unlabelled is None else [unlabelled]
+    )
+    return load_pool(thin(clips), unlabelled=list(map(thin, more)), extractor=extractor, seed=seed)
+
+
+def _clip_table(pool: Pool) -> pd.DataFrame:
+    return pool.dataset.clips.drop(columns=["status", "reason", "fingerprint"])
+
+
+def _tabulate_doubts(pool: Pool) -> pd.DataFrame:
+    doubts = find_doubts(pool)
+    return _clip_table(pool).iloc[doubts.index].assign(**doubts).reset_index(drop=True)
+
+
+def _report(doubts: pd.DataFrame) -> None:
+    if doubts.empty:
+        return
+    lines = [
+        f"  {clip.origin or clip.file}: labelled {clip.label!r}, sounds like {clip.sounds_like!r}"
+        for clip in doubts.head(MOST_DOUBTS_NAMED).itertuples()
+    ]
+    log.warning(
+        "Labels worth hearing again: %d. `subtone suggest --wrong` gives them as a table.\n%s",
+        len(doubts),
+        "\n".join(lines),
+    )

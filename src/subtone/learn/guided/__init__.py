@@ -1,4 +1,4 @@
-"""The default method: a teacher that hears only the voice labels clips for a student."""
+"""The default method: a teacher that ignores speakers and words labels clips for a student."""
 
 from subtone.learn.guided.classifier import GuidedClassifier
 

@@ -1,22 +1,45 @@
 """The estimator that joins the steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.decomposition import PCA
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils import check_random_state
 
 from subtone.arrays import Floats, Integers, View
-from subtone.learn.base import UNKNOWN_SPEAKER, UNLABELLED, Learner
+from subtone.errors import UsageError
+from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.graph import Graph
+from subtone.learn.guided.lesson import Lesson, learn
+from subtone.learn.guided.space import find_space
 
 
 class GuidedClassifier(Learner):
-    """A linear student, taught by a teacher that sees only ``teacher_columns``."""
+    """A linear student, taught on unlabelled clips by a teacher that ignores speakers and words.
+
+    Directions along which clips differ from their ``views`` are shrunk. In what is left, a teacher
+    sets aside each speaker's offset and any repeated sentences, and spreads the labels over the
+    unlabelled rows. Held-out labels decide how far the student trusts those, and how sure it is.
+    With no unlabelled rows, this is a calibrated ridge classifier with balanced classes.
+
+    Parameters
+    ----------
+    teacher_columns : sequence of int, optional
+        The columns that carry voice and prosody. The others are taken to carry the words: they
+        count half, and reveal repeated sentences. By default there are no others.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    coef_ : array of shape (classes, columns)
+    intercept_ : array of shape (classes,)
+    label_distributions_ : array of shape (clips, classes)
+        The real and the soft labels of the training rows.
+    trust_ : float
+        The weight, from 0 to 1, that the unlabelled rows were given.
+    decisions_ : list of str
+        What training chose, in words.
+    """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "teacher_columns": ["array-like", None],
@@ -31,74 +54,41 @@ class GuidedClassifier(Learner):
         self.random_state = random_state
 
     def _fit(self, X: Floats, y: Integers, speakers: Integers, views: Mapping[str, View]) -> None:
-        labelled = y != UNLABELLED
-        if _speakers_give_labels_away(y[labelled], speakers[labelled]):
-            self.decisions_.append("Speakers were ignored, as each shows mostly one class.")
-            speakers = np.full_like(speakers, UNKNOWN_SPEAKER)
-        targets = np.eye(len(self.classes_))[y]
-        weights = np.where(labelled, 3.0, 1.0)
-        if not labelled.all():
-            columns = slice(None) if self.teacher_columns is None else list(self.teacher_columns)
-            mean, basis = self._find_space(X, speakers, views, columns)
-            Z = (X[:, columns] - mean) @ basis
-            Z = normalize(Z - _speaker_means(Z, speakers))
-            teacher = Ridge(3).fit(Z[labelled], targets[labelled])
-            for _ in range(8):
-                scores = teacher.predict(Z[~labelled])
-                soft = softmax(scores / (0.3 * scores.std() + 1e-9), axis=1)
-                for _ in range(20):
-                    soft = normalize(soft / (soft.sum(axis=0) + 1e-9), norm="l1")
-                targets[~labelled] = soft
-                teacher.fit(Z, targets, weights)
-            self.decisions_.append(f"Learned from {(~labelled).sum()} unlabelled clips.")
-        self.mean_, self.basis_ = self._find_space(X, speakers, views, slice(None))
-        student = Ridge(1).fit(normalize((X - self.mean_) @ self.basis_), targets, weights)
-        self.coef_, self.intercept_ = 10 * student.coef_, 10 * student.intercept_
-
-    def _find_space(
-        self, X: Floats, speakers: Integers, views: Mapping[str, View], columns: slice | list[int]
-    ) -> tuple[Floats, Floats]:
-        rng = check_random_state(self.random_state)
-        sample = X[rng.permutation(len(X))[:3000]][:, columns]
-        scaler = StandardScaler().fit(sample)
-        pca = PCA(min(300, *sample.shape), random_state=rng).fit(scaler.transform(sample))
-        basis = (pca.components_ / scaler.scale_).T
-        Z = (X[:, columns] - scaler.mean_) @ basis
-        moves = [(v.X[:, columns] - scaler.mean_) @ basis - Z[v.rows] for v in views.values()]
-        nuisances = [_speaker_means(Z, speakers), *([np.vstack(moves)] if moves else [])]
-        basis = basis @ _whitener(sum(_unit_covariance(rows) for rows in nuisances), 0.3)
-        Z = (X[:, columns] - scaler.mean_) @ basis
-        return scaler.mean_, basis @ _whitener(_unit_covariance(Z), 5)
+        columns = self.teacher_columns
+        if columns is not None and not (len(columns) and np.isin(columns, range(X.shape[1])).all()):
+            raise UsageError(f"teacher_columns must list columns from 0 to {X.shape[1] - 1}.")
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        space = find_space(X, views=views, teacher_columns=columns, seed=seed)
+        lesson = learn(space, y, speakers, seed=seed)
+        self.coef_ = (space.basis @ lesson.student.weights).T.astype(np.float64)
+        self.intercept_ = lesson.student.bias - self.coef_ @ space.mean
+        self.label_distributions_ = lesson.targets
+        self.trust_ = lesson.verdict.trust
+        self.decisions_ = list(_explain(lesson, y))
 
     def _export(self) -> bytes:
         graph = Graph(self.n_features_in_)
-        z = graph.affine(graph.features, self.basis_, -self.mean_ @ self.basis_)
-        z = graph.apply("LpNormalization", z)
-        scores = graph.affine(z, self.coef_.T, self.intercept_)
+        scores = graph.affine(graph.features, self.coef_.T, self.intercept_)
         return graph.finish(graph.apply("Softmax", scores))
 
 
-def _speakers_give_labels_away(y: Integers, speakers: Integers) -> bool:
-    counts = np.zeros((speakers.max() + 2, y.max() + 1))
-    np.add.at(counts, (speakers, y), 1)
-    counts = counts[:-1]
-    pairs = counts.sum(axis=1) @ (counts.sum(axis=1) - 1)
-    chance = np.sum((np.bincount(y) / len(y)) ** 2)
-    return pairs > 0 and (np.sum(counts * (counts - 1)) / pairs - chance) / (1 - chance) > 0.4
-
-
-def _speaker_means(Z: Floats, speakers: Integers) -> Floats:
-    sums = np.zeros((speakers.max() + 2, Z.shape[1]))
-    np.add.at(sums, speakers + 1, Z)
-    sums[0] = 0
-    return (sums / np.maximum(np.bincount(speakers + 1), 1)[:, None])[speakers + 1]
-
-
-def _unit_covariance(rows: Floats) -> Floats:
-    covariance = rows.T @ rows
-    return covariance / (np.trace(covariance) + 1e-6)
-
-
-def _whitener(covariance: Floats, floor: float) -> Floats:
-    values, vectors = np.linalg.eigh(covariance)
-    return vectors / np.sqrt(values / (values.mean() + 1e-9) + floor)
+def _explain(lesson: Lesson, y: Integers) -> Iterator[str]:
+    pool, verdict = lesson.targets[y == UNLABELLED], lesson.verdict
+    if lesson.sentences:
+        yield f"About {lesson.sentences} sentences are repeated, so their wording was set aside."
+    if not len(pool):
+        yield "There were no unlabelled clips, so the model learned from the labels alone."
+        return
+    if not lesson.speakers_set_aside:
+        yield "Speakers differ mainly by class, so their voices were not set aside."
+    elif lesson.voices > 1:
+        yield f"Clips with no known speaker were grouped into {lesson.voices} voices."
+    largest = f"{pool.mean(axis=0).max():.0%}"
+    evenness = "unevenly" if lesson.shares_are_unequal else "fairly evenly"
+    yield f"The unlabelled clips seem {evenness} spread: about {largest} are in the largest class."
+    extent = {0: "not trusted", 1: "trusted fully"}.get(verdict.trust, "trusted in part")
+    check = "there are too few labels to check that"
+    if verdict.recalls:
+        alone, taught = verdict.recalls[0], verdict.recalls[verdict.trust or 1]
+        check = f"held-out labels scored a UAR of {taught:.0f}% with them and {alone:.0f}% without"
+    yield f"The {len(pool):,} unlabelled clips were {extent}: {check}."

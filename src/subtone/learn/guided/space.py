@@ -1,0 +1,107 @@
+"""The space that teacher and student work in. Finding it needs no labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+from sklearn.utils import gen_batches
+
+from subtone.arrays import Floats, View
+from subtone.learn.guided.scripts import find_scripts
+
+DIMENSIONS = 384
+MOST_CLIPS = 2000
+"""A sample of this many sets the axes."""
+MOST_MOVES = 2400
+ROWS_AT_ONCE = 2048
+
+WORD_WEIGHT = 0.5
+"""Of a column that is not the teacher's."""
+FLOOR = 0.0015
+"""A direction is halved in power if views move this share of the clips' variance along it."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """A linear map, ``(X - mean) @ basis``, with its widest axis first."""
+
+    mean: Floats
+    basis: Floats
+    points: Floats
+    """The training clips, in shape (clips, axes)."""
+    scripts: Floats
+    """Orthonormal columns that tell apart sentences which many of the clips repeat."""
+
+    def without_scripts(self, points: Floats) -> Floats:
+        return points - points @ self.scripts @ self.scripts.T
+
+
+def find_space(
+    X: Floats,
+    *,
+    views: Mapping[str, View] | None = None,
+    teacher_columns: Sequence[int] | None = None,
+    seed: int = 0,
+) -> Space:
+    """Shrink the directions along which clips differ from their views, and keep the widest.
+
+    This does in closed form what a linear denoising autoencoder would, with corruptions that
+    belong to speech. ``X`` is read in blocks, and never copied whole.
+    """
+    rng = np.random.default_rng(seed)
+    sample = X[np.sort(rng.permutation(len(X))[:MOST_CLIPS])]
+    is_voice = np.full(X.shape[1], teacher_columns is None)
+    is_voice[[] if teacher_columns is None else np.asarray(teacher_columns)] = True
+
+    mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
+    sample -= mean
+    gains = _find_gains(sample, np.where(is_voice, 1, WORD_WEIGHT))
+    sample *= gains
+    axes = _find_axes(sample, _gather_moves(X, views or {}, gains, rng))
+    basis = gains[:, None] * axes
+    points = np.concatenate(
+        [(X[rows] - mean) @ basis for rows in gen_batches(len(X), ROWS_AT_ONCE)]
+    )
+    sentences = find_scripts(voice=sample[:, is_voice], words=sample[:, ~is_voice])
+    return Space(mean, basis, points, np.linalg.qr(axes.T @ (sample.T @ sentences))[0])
+
+
+def _find_gains(centred: Floats, weights: Floats) -> Floats:
+    """Standardise and weight the columns, to a total variance of 1."""
+    spread = centred.std(axis=0, dtype=np.float64)
+    weights = weights * (np.ptp(centred, axis=0) > 0)
+    gains = weights / np.where(weights > 0, spread, 1) / (np.linalg.norm(weights) or 1)
+    return gains.astype(np.float32)
+
+
+def _gather_moves(
+    X: Floats, views: Mapping[str, View], gains: Floats, rng: np.random.Generator
+) -> Floats:
+    """Stack the steps from clips to their views, scaled so that each view counts alike."""
+    moves = [np.zeros((0, X.shape[1]), np.float32)]
+    for view in views.values():
+        some = rng.permutation(len(view.rows))[: MOST_MOVES // len(views)]
+        moves.append((view.X[some] - X[view.rows[some]]) * (gains / max(len(some), 1) ** 0.5))
+    return np.concatenate(moves, dtype=np.float32)
+
+
+def _find_axes(clips: Floats, moves: Floats) -> Floats:
+    """Give the principal axes of ``clips`` in the metric (I + movesᵀ moves / FLOOR)⁻¹.
+
+    By Woodbury's identity, all of it works on products of rows, however many columns there are.
+    """
+    products = moves @ moves.T
+    # The second term keeps rounding from breaking the factorisation if some moves are huge.
+    products[np.diag_indices_from(products)] += FLOOR + 1e-5 * products.trace()
+    root = linalg.cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+    shared = linalg.solve_triangular(root, moves @ clips.T, lower=True, check_finite=False)
+    powers, vectors = linalg.eigh(clips @ clips.T - shared.T @ shared, driver="evd")
+    count = np.count_nonzero(powers[-DIMENSIONS:] > 1e-5 * powers[-1])
+    if not count:  # All the clips are the same.
+        return np.zeros((clips.shape[1], 1), np.float32)
+    powers, vectors = powers[::-1][:count], vectors[:, ::-1][:, :count]
+    # The last factor gives the clips a mean squared length of 1.
+    vectors = vectors / np.sqrt(powers * powers.sum() / len(clips))
+    undone = linalg.solve_triangular(root, shared @ vectors, lower=True, trans="T")
+    return clips.T @ vectors - moves.T @ undone

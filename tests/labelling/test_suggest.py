@@ -84,7 +84,7 @@ def test_the_estimate_does_not_see_the_labels_that_it_is_scored_on(features):
 
     def estimate(apart):
         pool = load_pool(features(truth, truth, apart), extractor=Extractor())
-        return estimate_accuracy(pool.dataset, np.arange(40))
+        return estimate_accuracy(pool, truth.astype(object), np.arange(40))
 
     blind, sighted = estimate(0), estimate(2)
     assert blind.low < blind.baseline == 0.25 < blind.high

@@ -125,11 +125,11 @@ def test_a_clip_that_is_listed_twice_is_offered_once(start_session, speech, tmp_
 def test_the_model_follows_the_labels_and_spares_older_models(start_session, table):
     table.with_suffix(".subtone").write_text("an older model")
     session = start_session(table, classes=["tense", "calm"])
-    assert session.guess(session.next()) == {}
+    assert session.guess(session.next()).empty
     for label in ["calm", "tense", "calm"]:
         session.label(session.next(), label)
     session.wait()
-    assert sum(session.guess(session.next()).values()) == pytest.approx(1)
+    assert session.guess(session.next()).sum() == pytest.approx(1)
     assert [each["label"] for each in session.progress()["classes"]] == ["tense", "calm"]
     session.close()
     saved = subtone.load(table.with_name("clips-2.subtone"))

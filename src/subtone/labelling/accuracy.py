@@ -13,12 +13,11 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from subtone.arrays import Integers, Mask
-from subtone.model.dataset import Dataset
-from subtone.model.training import fit_learner
+from subtone.labelling.pool import Labels, Pool
 
 TURNS_PER_RANDOM_CLIP = 4
 FEWEST_CHECKED = 5
-FOLDS = 3
+FOLDS = 5
 
 
 class Estimate(NamedTuple):
@@ -37,21 +36,16 @@ def fair_sample(order: Integers, labelled: Mask) -> Integers:
     return order[np.logical_and.accumulate(labelled[order])]
 
 
-def estimate_accuracy(dataset: Dataset, sample: Integers, *, seed: int = 0) -> Estimate | None:
+def estimate_accuracy(pool: Pool, labels: Labels, sample: Integers) -> Estimate | None:
     """Score the default method on ``sample``, hiding its labels a part at a time."""
     if len(sample) < FEWEST_CHECKED:
         return None
-    labels = dataset.clips["label"].to_numpy(dtype=object)
     right = 0
     for fold in range(FOLDS):
         rows = sample[fold::FOLDS]
         shown = labels.copy()
         shown[rows] = None
-        classes = np.sort(pd.unique(shown[pd.notna(shown)]))
-        codes = np.zeros(len(rows), dtype=int)
-        if len(classes) > 1:
-            codes = fit_learner(dataset.with_labels(shown), seed=seed).predict(dataset.X[rows])
-        right += int(np.sum(classes[codes] == labels[rows]))
+        right += int(np.sum(pool.predict(shown).iloc[rows].idxmax(axis=1) == labels[rows]))
     low, high = binomtest(right, len(sample)).proportion_ci(method="wilson")
     baseline = pd.Series(labels[sample]).value_counts(normalize=True).iloc[0]
     return Estimate(right / len(sample), float(low), float(high), float(baseline), len(sample))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from subtone.arrays import Floats, Integers
@@ -13,15 +14,16 @@ SHARPNESSES = np.geomspace(1, 60, 20)
 SLIP_RATES = np.geomspace(0.01, 0.2, 6)
 
 
-def find_doubts(pool: Pool) -> pd.DataFrame:
+def find_doubts(pool: Pool, given: ArrayLike) -> pd.DataFrame:
     """Give ``sounds_like`` and ``doubt`` for each label that is more likely wrong than right.
 
     The index is the clip's row in the pool.
     """
-    labels = pool.dataset.clips["label"]
+    labels = pd.Series(np.asarray(given, dtype=object), dtype="str")
     labels = labels[labels.map(labels.value_counts()) >= FEWEST_OF_A_CLASS]
     y, classes = pd.factorize(labels)
-    sounds_like, doubt = y, np.zeros(len(y))
+    sounds_like = y
+    doubt: Floats = np.zeros(len(y))
     if len(classes) > 1:
         # Either view may be the better: some speakers show one emotion, and others all.
         points = np.hstack([pool.points[labels.index], pool.within_voice[labels.index]])

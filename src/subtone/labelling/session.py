@@ -16,11 +16,10 @@ from subtone.clips.labels import class_key
 from subtone.errors import DataError, UsageError
 from subtone.labelling.background import Background
 from subtone.labelling.choosing import choose
-from subtone.labelling.pool import Pool
+from subtone.labelling.pool import Labels, Pool
 from subtone.labelling.table import Clip, ConflictError, LabelTable, list_clips
 from subtone.labelling.trainer import Trainer
 from subtone.labelling.turns import Turns
-from subtone.model.dataset import Dataset
 from subtone.model.training import MOST_CLASSES
 
 LONGEST_CLASS_NAME = 100
@@ -46,7 +45,7 @@ class Session:
     ) -> None:
         """``classes`` are offered first, whether or not any clip has them."""
         self._pool = pool
-        self._dataset = dataset = pool.dataset
+        dataset = pool.dataset
         self._table = table
         self._lock = threading.Lock()
         self._clips = list_clips(dataset.clips)
@@ -61,7 +60,7 @@ class Session:
         self._offered = set(self._classes)
         self._turns = Turns(np.argsort(self._ids, kind="stable"))
         self._choosing = Background(self._choose)
-        self.trainer = Trainer(self._snapshot, model_file, seed=pool.seed)
+        self.trainer = Trainer(pool, self._snapshot, model_file)
         self._choose()
         self.trainer.request()
 
@@ -119,13 +118,8 @@ class Session:
         with self._lock:
             self._turns.skipped.discard(self._row(clip_id))
 
-    def guess(self, clip_id: str) -> dict[str, float]:
-        """Give the latest model's probability of each class, likeliest first."""
-        row, model = self._row(clip_id), self.trainer.model
-        if model is None:
-            return {}
-        shares = model.probabilities(self._dataset.X[[row]])[0]
-        return {model.classes[index]: float(shares[index]) for index in np.argsort(-shares)}
+    def guess(self, clip_id: str) -> pd.Series:
+        return self.trainer.guess(self._row(clip_id))
 
     def progress(self) -> dict[str, Any]:
         """Describe the labels and the model in plain values."""
@@ -149,9 +143,9 @@ class Session:
 
     def close(self) -> None:
         """Save a model, if the labels have changed and allow one."""
-        labels = self._snapshot()[0].clips["label"]
+        labels = pd.Series(self._snapshot()[0], dtype="str")
         log.info("%s holds %d labels.", self._table.path, labels.count())
-        if labels.nunique() > 1 and not labels.equals(self._dataset.clips["label"]):
+        if labels.nunique() > 1 and not labels.equals(self._pool.dataset.clips["label"]):
             self.trainer.save()
             log.info("Saved the model to %s.", self.trainer.model_file)
         self.wait()
@@ -167,11 +161,9 @@ class Session:
         self._choosing.request()
         self.trainer.request()
 
-    def _snapshot(self) -> tuple[Dataset, Integers]:
+    def _snapshot(self) -> tuple[Labels, Integers]:
         with self._lock:
-            labels = self._labels.copy()
-            sample = self._turns.fair_sample(pd.notna(labels))
-        return self._dataset.with_labels(labels), sample
+            return self._labels.copy(), self._turns.fair_sample(pd.notna(self._labels))
 
     def _choose(self) -> None:
         with self._lock:

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from subtone.clips.read import Clips, read_clips
+from subtone.clips.read import Clips, list_sources, read_clips
 from subtone.errors import UsageError
 from subtone.features.extractor import Extractor
 from subtone.features.registry import DEFAULT_FEATURES
@@ -76,9 +76,7 @@ def _load_sample(
 ) -> Pool:
     """Describing audio is the slow part, and a few thousand clips offer choice enough."""
 
-    def thin(source: Clips) -> Clips:
-        if is_feature_table(source):
-            return source
+    def thin(source: Clips) -> pd.DataFrame:
         table = read_clips(source)
         labelled = table["label"].notna().to_numpy()
         # The sample grows in steps, so that one round finds the features of the last cached.
@@ -88,10 +86,10 @@ def _load_sample(
         log.info("Looking at a random %d of the %d clips.", size, len(table))
         return table[labelled | (np.random.default_rng(seed).permutation(len(table)) < size)]
 
-    more = (
-        unlabelled if isinstance(unlabelled, list) else [] if unlabelled is None else [unlabelled]
-    )
-    return load_pool(thin(clips), unlabelled=list(map(thin, more)), extractor=extractor, seed=seed)
+    more = [] if unlabelled is None else list_sources(unlabelled)
+    if not any(map(is_feature_table, [clips, *more])):
+        clips, more = thin(clips), more and [thin(more)]
+    return load_pool(clips, unlabelled=more, extractor=extractor, seed=seed)
 
 
 def _clip_table(pool: Pool) -> pd.DataFrame:
@@ -99,16 +97,17 @@ def _clip_table(pool: Pool) -> pd.DataFrame:
 
 
 def _tabulate_doubts(pool: Pool) -> pd.DataFrame:
-    doubts = find_doubts(pool)
+    doubts = find_doubts(pool, pool.dataset.clips["label"])
     return _clip_table(pool).iloc[doubts.index].assign(**doubts).reset_index(drop=True)
 
 
 def _report(doubts: pd.DataFrame) -> None:
     if doubts.empty:
         return
+    named = doubts[["origin", "file", "label", "sounds_like"]].head(MOST_DOUBTS_NAMED)
     lines = [
-        f"  {clip.origin or clip.file}: labelled {clip.label!r}, sounds like {clip.sounds_like!r}"
-        for clip in doubts.head(MOST_DOUBTS_NAMED).itertuples()
+        f"  {origin or file}: labelled {label!r}, sounds like {other!r}"
+        for origin, file, label, other in named.to_numpy()
     ]
     log.warning(
         "Labels worth hearing again: %d. `subtone suggest --wrong` gives them as a table.\n%s",

@@ -1,62 +1,56 @@
 """A model and its accuracy, kept up to date as the labels come."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from subtone.arrays import Integers
 from subtone.labelling.accuracy import FEWEST_CHECKED, Estimate, estimate_accuracy
 from subtone.labelling.background import Background
-from subtone.model.dataset import Dataset
-from subtone.model.model import Model
+from subtone.labelling.pool import Labels, Pool
 from subtone.model.training import fit_model
 
 
 class Trainer(Background):
-    """``snapshot`` gives the clips with their labels as they now are, and a fair sample of them."""
+    """``snapshot`` gives the labels as they now are, and the rows of a fair sample of them."""
 
     def __init__(
-        self, snapshot: Callable[[], tuple[Dataset, Integers]], model_file: Path, *, seed: int
+        self, pool: Pool, snapshot: Callable[[], tuple[Labels, Integers]], model_file: Path
     ) -> None:
         super().__init__(self._retrain)
         self.model_file = model_file
-        self.model: Model | None = None
+        self._pool = pool
         self._snapshot = snapshot
-        self._seed = seed
-        self._fitting = threading.Lock()
-        self._fitted_on: Dataset | None = None
+        self._chances: pd.DataFrame | None = None
         self._estimate: Estimate | None = None
-        self._saved_labels: int | None = None
+        self._saved: dict[str, Any] | None = None
+
+    def guess(self, row: int) -> pd.Series:
+        """Give the latest model's chance of each class, likeliest first."""
+        chances = self._chances
+        return pd.Series() if chances is None else chances.iloc[row].sort_values(ascending=False)
 
     def save(self) -> None:
-        """Write a model of every label so far."""
-        model = self._fit(self._snapshot()[0])
-        model.save(self.model_file)
-        self._saved_labels = sum(model.training["labelled"].values())
+        """Write the model that ``train`` would make of every label so far."""
+        dataset = self._pool.dataset.with_labels(self._snapshot()[0])
+        fit_model(dataset, seed=self._pool.seed).save(self.model_file)
+        self._saved = {"file": str(self.model_file), "labels": int(dataset.clips["label"].count())}
 
     def progress(self) -> dict[str, Any]:
-        saved = {"file": str(self.model_file), "labels": self._saved_labels}
         return {
             "training": self.is_busy,
             "problem": self.problem,
             "needed": FEWEST_CHECKED,
             "accuracy": self._estimate and self._estimate._asdict(),
-            "saved": None if self._saved_labels is None else saved,
+            "saved": self._saved,
         }
 
     def _retrain(self) -> None:
-        dataset, sample = self._snapshot()
-        if dataset.clips["label"].nunique() < 2:
-            self.model = self._estimate = None
-            return
-        self._fit(dataset)
-        self._estimate = estimate_accuracy(dataset, sample, seed=self._seed)
-
-    def _fit(self, dataset: Dataset) -> Model:
-        with self._fitting:
-            model, last = self.model, self._fitted_on
-            if not (model and last and last.clips["label"].equals(dataset.clips["label"])):
-                model = self.model = fit_model(dataset, seed=self._seed)
-                self._fitted_on = dataset
-            return model
+        labels, sample = self._snapshot()
+        if pd.Series(labels).nunique() < 2:
+            self._chances = self._estimate = None
+        else:
+            self._chances = self._pool.predict(labels)
+            self._estimate = estimate_accuracy(self._pool, labels, sample)

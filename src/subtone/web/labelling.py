@@ -41,7 +41,9 @@ def create_app(session: Session) -> FastAPI:
 
     @app.get("/clips/{clip_id}/guess")
     def guess(clip_id: str) -> list[dict[str, Any]]:
-        return [{"label": name, "share": share} for name, share in session.guess(clip_id).items()]
+        return [
+            {"label": name, "share": float(share)} for name, share in session.guess(clip_id).items()
+        ]
 
     @app.put("/clips/{clip_id}/label")
     def put_label(clip_id: str, label: Label) -> dict[str, str]:

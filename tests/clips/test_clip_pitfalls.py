@@ -115,6 +115,29 @@ def test_placeholders_in_a_feature_table_are_caught():
         read_feature_table(pd.DataFrame({"label": ["sad", *["NA"] * 9], "pitch": 0.5}))
 
 
+def test_a_feature_with_thousands_spaces_is_not_dropped_as_text():
+    table = pd.DataFrame({"pitch": 0.5, "formant": ["1\u00a0234,5", "2\u00a0100,0"]})
+    with pytest.raises(TableError, match="in the column 'formant' is not a plain number"):
+        read_feature_table(table)
+
+
+def test_a_csv_file_as_opensmile_writes_it(put, rows):
+    table = put("f.csv", "name;frameTime;pitch;class\n'a';0;1.5e+02;sad\n'b';0;2.5e+02;?\n")
+    clips, X, _ = read_feature_table(table)
+    assert rows(clips, "file", "label") == [("a", "sad"), ("b", None)]
+    assert X.tolist() == [[150], [250]]
+
+
+def test_recordings_from_phones_are_found_in_a_folder(put):
+    put("data/voice", b"\xff\xf1\x4c\x40")
+    assert len(read_clips(put("data/memo.qta").parent)) == 2
+
+
+def test_a_label_track_from_a_script_may_have_exponents(put, rows):
+    clips = read_clips(put("a.txt", "6.25e-05\t2\tsad\n"))
+    assert rows(clips, "start", "end", "label") == [(6.25e-05, 2, "sad")]
+
+
 @pytest.mark.parametrize("option", [{"labels_from_folders": True}, {"column": "emotion"}])
 def test_an_option_that_audio_files_cannot_follow_is_refused(put, option):
     with pytest.raises(UsageError, match="folder that holds"):

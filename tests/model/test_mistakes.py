@@ -1,5 +1,9 @@
 """Slips that users make in calls and commands."""
 
+import os
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +83,23 @@ def test_unlabelled_clips_come_in_any_iterable_and_count_once(speech, clips):
     assert model.info()["unlabelled"] == 3
 
 
+def test_a_column_added_to_a_feature_table_is_pointed_out(clips, caplog):
+    table = subtone.extract(clips, features="is09").assign(rating=clips.index / 4)
+    assert subtone.train(table, method="svm").info()["feature_columns"] == 385
+    assert "'rating' are no part of is09" in caplog.text
+
+
+def test_a_clip_in_two_feature_tables_counts_once(clips):
+    table = subtone.extract(clips, features="is09")
+    model = subtone.train(table[:15], unlabelled=table, method="svm")
+    assert model.info()["unlabelled"] == 5
+
+
+def test_a_model_in_use_can_be_sent_to_another_process(model, clips):
+    expected = model.predict(clips[:1])
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(clips[:1]), expected)
+
+
 def test_missing_files_are_not_blamed_on_the_labels(clips):
     with pytest.raises(DataError, match=r"The first is .*gone0.wav: The file does not exist"):
         subtone.train(clips.assign(file=[f"gone{i}.wav" for i in clips.index]), **QUICK)
@@ -113,6 +134,17 @@ def test_predictions_never_replace_annotations(
         Path(name).write_text(text)
     assert run("predict", "model", *source.split(), "-o", output).exit_code == 2
     assert Path(output).read_text() == files[output]
+
+
+def test_redirected_predictions_are_utf8_in_any_locale(tmp_path, model):
+    model.save(tmp_path / "model")
+    result = subprocess.run(
+        [sys.executable, "-m", "subtone", "predict", tmp_path / "model", "怒り.wav"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        check=False,
+    )
+    assert result.stdout.decode().splitlines()[1].startswith("怒り.wav,")
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_training(tmp_path, run):

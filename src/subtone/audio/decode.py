@@ -25,8 +25,8 @@ Source: TypeAlias = Path | str | bytes
 
 _SUFFIXES = """
     3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb bwf caf dss dts eac3 flac flv gsm m2ts
-    m4a m4b m4v mka mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf nist oga ogg ogv opus qcp ra rf64 snd
-    sph spx tta voc w64 wav wave weba webm wma wmv wv
+    m4a m4b m4v mka mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf nist oga ogg ogv opus qcp qta ra rf64
+    snd sph spx tta voc w64 wav wave weba webm wma wmv wv
 """
 AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 """What counts as audio in a folder, in lower case. A file given by name may have any suffix."""

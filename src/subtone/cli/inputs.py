@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from subtone.clips import annotations
-from subtone.clips.read import Clips, read_clips, read_unlabelled
+from subtone.clips.read import Source, read_clips, read_unlabelled
 from subtone.errors import UsageError
 from subtone.features.tables import FeatureTable, is_feature_table
 from subtone.files import check_output
@@ -17,7 +17,7 @@ def open_clips(
     outputs: Iterable[Path | None],
     with_labels: bool = True,
     **reading: Any,
-) -> Clips:
+) -> Source:
     """Read the clip table, or pass a feature table on as it is. No output may be an input."""
     if is_feature_table(sources):
         if reading.get("split_channels") or reading.get("labels_from_folders"):

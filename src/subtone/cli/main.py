@@ -1,6 +1,7 @@
 """The ``subtone`` command: its table of commands, and how failures end."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -87,6 +88,8 @@ def main() -> None:
     # Imports make many objects and little garbage. Searching them, often and again on exit,
     # takes a fifth of a short command's time.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect in its code page.
     try:
         app(prog_name="subtone")
     except SystemExit as ending:

@@ -54,30 +54,10 @@ def predict(
 
     from subtone.cli.inputs import open_clips
     from subtone.cli.outcomes import Outcomes
-    from subtone.clips.write import (
-        PREDICTION_FORMATS,
-        TABLE_FORMATS,
-        choose_format,
-        write_predictions,
-        write_table,
-    )
-    from subtone.files import check_output
+    from subtone.clips.write import write_predictions, write_table
     from subtone.model.model import load
 
-    outputs = [path for path in (output, plot, summary) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UsageError("--output, --plot and --summary each need a file of their own.")
-    output_format = choose_format(output, output_format, PREDICTION_FORMATS)
-    if output and output_format in ("textgrid", "elan", "audacity") and output.is_dir():
-        outputs.remove(output)  # It gets a new file for each recording.
-    for path in outputs:
-        check_output(path, [model_file])
-    if summary:
-        choose_format(summary, None, TABLE_FORMATS)
-    if plot:
-        from subtone.evaluation.plots import image_format
-
-        image_format(plot)
+    outputs = _check_outputs(model_file, output, output_format, plot, summary)
     model = load(model_file)
     table = open_clips(
         clips, outputs=outputs, with_labels=False, split_channels=split_channels, column=column
@@ -113,3 +93,31 @@ def predict(
 
             plot_timeline(predictions, table, plot)
     outcomes.finish()
+
+
+def _check_outputs(
+    model_file: Path,
+    output: Path | None,
+    output_format: str | None,
+    plot: Path | None,
+    summary: Path | None,
+) -> list[Path]:
+    """Refuse wrong outputs before any work, and list the files that will be replaced."""
+    from subtone.clips.write import PREDICTION_FORMATS, TABLE_FORMATS, choose_format
+    from subtone.files import check_output
+
+    outputs = [path for path in (output, plot, summary) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise UsageError("--output, --plot and --summary each need a file of their own.")
+    is_per_recording = (output_format or "").lower() in ("textgrid", "elan", "audacity")
+    if output and is_per_recording and output.is_dir():
+        outputs.remove(output)  # It gets a new file for each recording.
+    for path in outputs:
+        check_output(path, [model_file])
+    choose_format(output, output_format, PREDICTION_FORMATS)
+    choose_format(summary, None, TABLE_FORMATS)
+    if plot:
+        from subtone.evaluation.plots import image_format
+
+        image_format(plot)
+    return outputs

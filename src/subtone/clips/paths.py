@@ -17,7 +17,7 @@ from subtone.clips.text import PADDING, printable
 from subtone.files import PathLike
 
 _AUDIO_MAGIC = re.compile(
-    rb"(?:RIFF|RF64)....WAVE|FORM....AIF[FC]|fLaC|OggS|ID3[\2-\4]|\xff[\xf3\xfb]|NIST_1A|#!AMR"
+    rb"(?:RIFF|RF64)....WAVE|FORM....AIF[FC]|fLaC|OggS|ID3[\2-\4]|\xff[\xf1\xf3\xf9\xfb]|NIST_1A|#!AMR"
     rb"|....ftyp(?:M4A |mp4|iso|3gp)|\x1aE\xdf\xa3",
     re.DOTALL,
 )

@@ -36,7 +36,7 @@ Source: TypeAlias = PathLike | pd.DataFrame
 Clips: TypeAlias = Source | Iterable[Source]
 
 _DESCRIBING_SUFFIXES = TABLE_SUFFIXES | annotations.SUFFIXES
-_SOURCES = str | os.PathLike | pd.DataFrame
+_SOURCES = (str, os.PathLike, pd.DataFrame)
 
 
 class _Labels(NamedTuple):
@@ -95,7 +95,7 @@ def read_unlabelled(
 
 
 def list_sources(source: Clips) -> list[Source]:
-    is_many = isinstance(source, Iterable) and not isinstance(source, _SOURCES | bytes | Mapping)
+    is_many = isinstance(source, Iterable) and not isinstance(source, (*_SOURCES, bytes, Mapping))
     sources: list[Any] = list(source) if is_many else [source]  # type: ignore[arg-type]
     for item in sources:
         if not isinstance(item, _SOURCES):

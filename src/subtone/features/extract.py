@@ -33,8 +33,7 @@ def extract(
     A clip that is unreadable, silent or too short has NaN for its features, and a ``status`` and
     ``reason``. Any other sound is described, unless ``check_speech=True``.
     """
-    require_known(options, ExtractionOptions.__optional_keys__)
-    extractor = Extractor(features, **{"check_speech": False, **options})
+    extractor = _open_extractor(features, options)
     return pd.concat(stream_features(read_clips(clips), extractor), ignore_index=True)
 
 
@@ -46,12 +45,17 @@ def extract_signal(
     **options: Unpack[ExtractionOptions],
 ) -> "pd.Series[float]":
     """Return the features of an array of samples, indexed by name."""
-    require_known(options, ExtractionOptions.__optional_keys__)
-    extractor = Extractor(features, **{"check_speech": False, "cache": False, **options})
+    extractor = _open_extractor(features, {**options, "cache": False})
     (description,) = extractor.describe([Request(0, from_array(samples, rate))])
     if description.vector is None:
         raise AudioError(f"These samples have no features: {description.reason}.")
-    return pd.Series(description.vector, index=extractor.feature_set.columns, name=features)
+    return pd.Series(description.vector, index=list(extractor.feature_set.columns), name=features)
+
+
+def _open_extractor(features: str, options: ExtractionOptions) -> Extractor:
+    require_known(options, ExtractionOptions.__optional_keys__)
+    options.setdefault("check_speech", False)
+    return Extractor(features, **options)
 
 
 def stream_features(clips: pd.DataFrame, extractor: Extractor) -> Iterator[pd.DataFrame]:

@@ -43,7 +43,8 @@ Outcome: TypeAlias = tuple[Request, Description] | Ending
 def split(
     request: Request, *, window_seconds: float, utterance_seconds: float, always_cut: bool
 ) -> Iterator[Piece | Ending]:
-    length, notes = 0, []
+    length = 0
+    notes: list[str] = []
 
     def blocks() -> Iterator[Samples]:
         nonlocal length
@@ -98,7 +99,7 @@ def assemble(results: Iterable[Outcome]) -> Iterator[Description]:
 
 
 def fingerprint(content: bytes | Samples) -> str:
-    return hashlib.sha256(memoryview(content)).hexdigest()[:32]
+    return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:32]
 
 
 def _worth(piece: Description) -> tuple[bool, bool]:

@@ -34,7 +34,7 @@ _BOOKKEEPING = re.compile(
     r"|arousal|valence|dominance|activation|"
 )
 _NO_VALUE = pa.array(sorted(MISSING | {"?", "--undefined--"}))
-_LIKE_A_NUMBER = r"^[-+\x{2212}(]?\d[\d., ]*([eE][-+]?\d+)?[-)]?$"
+_LIKE_A_NUMBER = r"^[-+\x{2212}(]?\d[\d.,'\x{2019}\pZ]*([eE][-+]?\d+)?[-)]?$"
 
 log = logging.getLogger(__name__)
 
@@ -117,9 +117,19 @@ def read_feature_table(source: Clips) -> tuple[pd.DataFrame, NDArray[np.float32]
     roles = {role: rest.index(position) for role, position in found.roles.items()}
     about = Columns(roles, [rest.index(position) for position in found.labels])
     clips = from_sheet(replace(sheet, table=sheet.table.select(rest)), about, needs_files=False)
+    if not ours and "name" in clips and "file" not in roles:
+        clips = _as_opensmile_means(clips)
     clips = clips.assign(label=unify_spellings(clips["label"])).reset_index(drop=True)
     check_classes(clips)
     return clips, np.ascontiguousarray(np.array(list(features.values())).T), columns
+
+
+def _as_opensmile_means(clips: pd.DataFrame) -> pd.DataFrame:
+    """Its CSV keeps ARFF's habits: ``?`` is no class, and a quoted ``name`` is the clip's."""
+    clips = clips.assign(label=clips["label"].mask(clips["label"] == "?"))
+    if clips["name"].is_unique:
+        clips["file"] = clips["name"].str.strip("'").fillna(clips["file"])
+    return clips
 
 
 def _read(table: Source) -> Sheet:

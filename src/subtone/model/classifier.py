@@ -64,7 +64,9 @@ class Classifier:
         if ok.any():
             X = dataset.X if ok.all() else dataset.X[ok]
             if adapt:
-                probabilities[ok] = self.adapter.apply(X, _voices(clips)[ok], self.probabilities)
+                probabilities[ok] = self.adapter.apply(
+                    X, number_voices(clips)[ok], self.probabilities
+                )
             else:
                 probabilities[ok] = self.probabilities(X)
             _add_note(reason, np.flatnonzero(ok)[self.familiarity.is_unfamiliar(X)], UNFAMILIAR)
@@ -75,8 +77,9 @@ class Classifier:
             status[uncertain] = Status.UNCERTAIN.value
             _add_note(reason, uncertain, f"the confidence is under {min_confidence:g}")
         likeliest = np.array(self.classes, dtype=object)[probabilities.argmax(axis=1)]
+        likeliest[status != Status.OK.value] = None
         made = {
-            "label": pd.array(np.where(status == Status.OK.value, likeliest, None), dtype="str"),
+            "label": pd.array(likeliest, dtype="str"),
             "confidence": confidence,
             "status": pd.array(status, dtype="str"),
             "reason": pd.array(reason, dtype="str"),
@@ -86,16 +89,20 @@ class Classifier:
         columns |= {f"p_{name}": probabilities[:, i] for i, name in enumerate(self.classes)}
         return pd.DataFrame(columns)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the session behind, so that a model can be sent to another process."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     @cached_property
     def _session(self) -> Any:
         return open_session(self.graph)
 
 
-def _voices(clips: pd.DataFrame) -> NDArray[np.intp]:
+def number_voices(clips: pd.DataFrame) -> NDArray[np.intp]:
     """Number the speakers. Where none is named, a channel of a recording stands for one."""
     named = clips.reindex(columns=["speaker", "path", "channel"]).astype("str")
     named.loc[named["speaker"].notna(), ["path", "channel"]] = ""
-    return named.groupby(list(named), dropna=False).ngroup().to_numpy()
+    return np.asarray(named.groupby(list(named), dropna=False).ngroup(), dtype=np.intp)
 
 
 def _add_note(reasons: NDArray[np.object_], rows: NDArray[np.intp], note: str) -> None:

@@ -138,7 +138,7 @@ def read_dataset(source: Any) -> Dataset:
 
 
 def _hide_labels(dataset: Dataset) -> Dataset:
-    return dataset.with_labels([None] * len(dataset))
+    return dataset.with_labels(np.full(len(dataset), None))
 
 
 def _join(parts: list[Dataset]) -> Dataset:
@@ -148,7 +148,9 @@ def _join(parts: list[Dataset]) -> Dataset:
     if any(other.features != first.features for other in others):
         raise DataError("The feature tables have different columns, or different feature sets.")
     clips = pd.concat([part.clips for part in parts], ignore_index=True)
-    return Dataset(clips, np.concatenate([part.X for part in parts]), {}, first.features)
+    joined = Dataset(clips, np.concatenate([part.X for part in parts]), {}, first.features)
+    is_repeat = clips["fingerprint"].duplicated() & joined.usable & (clips.index >= len(first))
+    return joined.take(~is_repeat) if is_repeat.any() else joined
 
 
 def _spans(clips: pd.DataFrame) -> pd.MultiIndex:
@@ -159,7 +161,7 @@ def _spans(clips: pd.DataFrame) -> pd.MultiIndex:
 def _plan(clips: pd.DataFrame, *, with_views: bool, cut_unlabelled: bool) -> Iterator[Request]:
     labelled = clips["label"].notna().to_numpy()
     views = choose_views(labelled) if with_views else [()] * len(clips)
-    share = max(1, MOST_UTTERANCES_WITH_VIEWS // max(1, np.count_nonzero(~labelled)))
+    share = max(1, MOST_UTTERANCES_WITH_VIEWS // max(1, int((~labelled).sum())))
     for request in make_requests(clips, utterances_with_views=share):
         has_label = bool(labelled[request.row])
         cut = cut_unlabelled and not has_label

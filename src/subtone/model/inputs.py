@@ -25,11 +25,20 @@ class Inputs:
         return self.definition.partition("/")[0]
 
     def teacher_columns(self) -> Sequence[int] | None:
+        feature_set = self._feature_set()
+        if feature_set and tuple(feature_set.columns) == self.columns:
+            return feature_set.teacher_columns
+        return None
+
+    def added_columns(self) -> list[str]:
+        """Name the columns that someone has added to a table of one of our feature sets."""
+        feature_set = self._feature_set()
+        return sorted(set(self.columns) - set(feature_set.columns)) if feature_set else []
+
+    def _feature_set(self) -> FeatureSet | None:
         if self.name not in FEATURE_SETS:
             return None
-        feature_set = find_feature_set(self.name)(self.name, EncoderOptions(device="cpu"))
-        same_columns = tuple(feature_set.columns) == self.columns
-        return feature_set.teacher_columns if same_columns else None
+        return find_feature_set(self.name)(self.name, EncoderOptions(device="cpu"))
 
     def require(self, given: "Inputs") -> None:
         """Refuse features whose values may mean something other than these do."""

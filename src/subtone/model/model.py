@@ -174,7 +174,7 @@ class Model:
         write_archive(Archive(manifest, self.classifier.graph, arrays, self.encoder), as_path(path))
 
     def _describe_once(self, request: Request, name: str, options: PredictionOptions) -> Dataset:
-        extractor = self.extractor(**{**options, "cache": False})
+        extractor = replace(self.extractor(**options), cache=False)
         return gather(pd.DataFrame({"file": [name]}), extractor.describe([request]), self.features)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from subtone.arguments import require, require_known
 from subtone.arrays import Integers
 from subtone.clips.read import Clips, read_clips
-from subtone.clips.text import printable
+from subtone.clips.text import printable, quoted
 from subtone.errors import DataError
 from subtone.features.extractor import ExtractionOptions, Extractor
 from subtone.features.registry import DEFAULT_FEATURES
@@ -67,6 +67,13 @@ def train(
         clips = read_clips(clips)
         check_labels(clips)  # Before the slow part.
     dataset = load_dataset(clips, unlabelled=unlabelled, extractor=extractor, with_views=with_views)
+    if added := dataset.features.added_columns():
+        log.warning(
+            "The columns %s are no part of %s, but count as features. Unless you remove them, the "
+            "model cannot predict from audio.",
+            quoted(added),
+            dataset.features.name,
+        )
     left_out = dataset.clips[~dataset.usable]
     report_left_out(left_out)
     if left_out["label"].count() and dataset.clips["label"][dataset.usable].nunique() < 2:

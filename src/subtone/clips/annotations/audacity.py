@@ -10,7 +10,8 @@ from subtone.clips.sheet import table_format
 from subtone.clips.text import lines_of, read_text
 from subtone.errors import TableError
 
-_LABEL = re.compile(r"\s*(?P<start>-?\d[\d.,]*)[ \t]+(?P<end>-?\d[\d.,]*)(?:\s(?P<label>.*))?")
+_TIME = r"-?\d[\d.,]*(?:[eE][-+]?\d+)?"
+_LABEL = re.compile(rf"\s*(?P<start>{_TIME})[ \t]+(?P<end>{_TIME})(?:[ \t](?P<label>.*))?")
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,13 @@ from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.graph import Graph
 from subtone.learn.guided.lesson import Lesson, learn
 from subtone.learn.guided.space import find_space
+from subtone.learn.guided.trust import Trust
+
+EXTENTS = {
+    Trust.NONE: "not trusted",
+    Trust.STEADY: "trusted where the labels alone agree",
+    Trust.ALL: "trusted fully",
+}
 
 
 class GuidedClassifier(Learner):
@@ -35,8 +42,9 @@ class GuidedClassifier(Learner):
     intercept_ : array of shape (classes,)
     label_distributions_ : array of shape (clips, classes)
         The real and the soft labels of the training rows.
-    trust_ : float
-        The weight, from 0 to 1, that the unlabelled rows were given.
+    trust_ : {"none", "steady", "all"}
+        Which unlabelled rows the student learned from. Steady ones are those on which the teacher
+        agrees with the labels alone.
     decisions_ : list of str
         What training chose, in words.
     """
@@ -63,7 +71,7 @@ class GuidedClassifier(Learner):
         self.coef_ = (space.basis @ lesson.student.weights).T.astype(np.float64)
         self.intercept_ = lesson.student.bias - self.coef_ @ space.mean
         self.label_distributions_ = lesson.targets
-        self.trust_ = lesson.verdict.trust
+        self.trust_ = lesson.verdict.trust.value
         self.decisions_ = list(_explain(lesson, y))
 
     def _export(self) -> bytes:
@@ -86,9 +94,9 @@ def _explain(lesson: Lesson, y: Integers) -> Iterator[str]:
     largest = f"{pool.mean(axis=0).max():.0%}"
     evenness = "unevenly" if lesson.shares_are_unequal else "fairly evenly"
     yield f"The unlabelled clips seem {evenness} spread: about {largest} are in the largest class."
-    extent = {0: "not trusted", 1: "trusted fully"}.get(verdict.trust, "trusted in part")
     check = "there are too few labels to check that"
-    if verdict.recalls:
-        alone, taught = verdict.recalls[0], verdict.recalls[verdict.trust or 1]
+    if recalls := verdict.recalls:
+        taught = recalls[Trust.ALL if verdict.trust is Trust.NONE else verdict.trust]
+        alone = recalls[Trust.NONE]
         check = f"held-out labels scored a UAR of {taught:.0f}% with them and {alone:.0f}% without"
-    yield f"The {len(pool):,} unlabelled clips were {extent}: {check}."
+    yield f"The {len(pool):,} unlabelled clips were {EXTENTS[verdict.trust]}: {check}."

@@ -55,11 +55,11 @@ def learn(space: Space, y: Integers, speakers: Integers | None = None, *, seed: 
     groups = np.where(named, speakers, -1 - voices)
     rng = np.random.default_rng(seed)
     verdict = check_on_labels(points, teacher_points, y, groups, shares, rng)
-    targets = teacher.teach(teacher_points, y, shares)
-    student = fit_student(points, y, targets, trust=verdict.trust)
+    guesses = teacher.teach(teacher_points, y, shares)
+    student = fit_student(points, y, guesses.targets, verdict.trust.select(y, guesses))
     return Lesson(
         Student(verdict.sharpness * student.weights, verdict.sharpness * student.bias),
-        targets,
+        guesses.targets,
         verdict,
         sentences=scripts.shape[1] + 1 if scripts.size else 0,
         voices=len(np.unique(voices[~named])),

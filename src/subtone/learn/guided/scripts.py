@@ -11,9 +11,8 @@ from subtone.arrays import Floats
 
 MOST_CLIPS = 800
 FEWEST_CLIPS = 40
-NEIGHBOURS = 10
-CLIPS_PER_NEIGHBOUR = 20
-INSULARITY = 0.93
+NEIGHBOURS = 5
+INSULARITY = 0.94
 """The share of a group's neighbours that must be its own members."""
 WORDINESS = 1.0
 """How much plainer a sentence must be in the word columns than in the voice columns."""
@@ -47,8 +46,7 @@ def _find_islands(points: Floats) -> Floats:
     points = normalize(points)
     likeness = points @ points.T
     np.fill_diagonal(likeness, -np.inf)
-    count = np.clip(len(points) // CLIPS_PER_NEIGHBOUR, 4, NEIGHBOURS)
-    near = likeness >= np.partition(likeness, -count)[:, [-count]]
+    near = likeness >= np.partition(likeness, -NEIGHBOURS)[:, [-NEIGHBOURS]]
     links = (near | near.T).astype(np.float32)
     scale = links.sum(axis=1, keepdims=True) ** -0.5
     _, functions = linalg.eigh(links * scale * scale.T, subset_by_value=(INSULARITY, 2))

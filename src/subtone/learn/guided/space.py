@@ -10,7 +10,7 @@ from sklearn.utils import gen_batches
 from subtone.arrays import Floats, View
 from subtone.learn.guided.scripts import find_scripts
 
-DIMENSIONS = 384
+DIMENSIONS = 512
 MOST_CLIPS = 2000
 """A sample of this many sets the axes."""
 MOST_MOVES = 2400

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subtone.arrays import Floats, Integers
+from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.base import UNLABELLED
 from subtone.learn.guided.algebra import solve_ridge
 
 LABEL_WEIGHT = 2.0
-PENALTY = 2.5
+PENALTY = 0.06
+"""Times the root of the rows' weight, so that it counts for less as they grow."""
 
 
 @dataclass(frozen=True)
@@ -21,20 +22,20 @@ class Student:
         return points @ self.weights + self.bias
 
 
-def fit_student(points: Floats, y: Integers, targets: Floats, *, trust: float) -> Student:
-    """Fit a ridge classifier to soft ``targets``, with every class weighted alike.
+def fit_student(points: Floats, y: Integers, targets: Floats, rows: Mask) -> Student:
+    """Fit a ridge classifier to the soft ``targets`` of some rows, with every class weighted alike.
 
-    A row that is unlabelled in ``y`` has the weight ``trust``.
+    Rows that have a label in ``y`` count for more.
     """
-    if not trust:
-        points, targets, y = (each[y != UNLABELLED] for each in (points, targets, y))
-    masses = targets * np.where(y == UNLABELLED, trust, LABEL_WEIGHT).astype(np.float32)[:, None]
+    weights = np.where(y[rows] == UNLABELLED, 1, LABEL_WEIGHT).astype(np.float32)
+    masses = targets[rows] * weights[:, None]
     totals = masses.sum(axis=0)
     masses *= totals.mean() / totals
     row_weights = masses.sum(axis=1)
+    points = points[rows]
     mean = row_weights @ points / row_weights.sum()
-    centred = points - mean
-    right = centred.T @ masses
-    centred *= np.sqrt(row_weights)[:, None]
-    weights = solve_ridge(centred.T @ centred, right, penalty=PENALTY)
+    points -= mean
+    right = points.T @ masses
+    points *= np.sqrt(row_weights)[:, None]
+    weights = solve_ridge(points.T @ points, right, penalty=PENALTY * float(totals.sum()) ** 0.5)
     return Student(weights, -mean @ weights)

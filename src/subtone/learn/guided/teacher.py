@@ -1,9 +1,11 @@
 """Spreading a few labels over the unlabelled clips."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import softmax
 
-from subtone.arrays import Floats, Integers
+from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.base import UNLABELLED
 from subtone.learn.guided.algebra import LeaveOneOut, one_hot, unit_rows
 from subtone.learn.guided.student import fit_student
@@ -19,21 +21,28 @@ FIRMNESS = 0.95
 """How hard the soft labels are held to the shares, from 0 to 1."""
 
 
-def teach(points: Floats, y: Integers, shares: Floats | None) -> Floats:
-    """Give soft labels, in shape (clips, classes), by refitting a ridge classifier to its guesses.
+class Guesses(NamedTuple):
+    targets: Floats
+    """The real and the soft labels, in shape (clips, classes)."""
+    steady: Mask
+    """The labelled rows, and those that ended in the class which the labels alone gave them."""
+
+
+def teach(points: Floats, y: Integers, shares: Floats | None) -> Guesses:
+    """Label every row softly, by refitting a ridge classifier to its own guesses.
 
     Left to itself, self-training lets one class swallow its neighbours, so the classes are held
     to ``shares``. If those are unknown, they are held equal until they have formed, then let go.
     """
     pool, targets = y == UNLABELLED, one_hot(y)
     if not pool.any():
-        return targets
+        return Guesses(targets, ~pool)
     classes = targets.shape[1]
     centre = (targets / targets.sum(axis=0)).mean(axis=1) @ points
     points = unit_rows(points - centre)
     weights = np.where(pool, 1, LABEL_WEIGHT).astype(np.float32)
     ridge = LeaveOneOut(points, weights, penalty=PENALTY)
-    scores = fit_student(points, y, targets, trust=0).score(points)
+    scores = first_scores = fit_student(points, y, targets, ~pool).score(points)
 
     schedule = [FIRMNESS] * HELD_ROUNDS
     if shares is None:
@@ -43,7 +52,7 @@ def teach(points: Floats, y: Integers, shares: Floats | None) -> Floats:
         guesses = softmax(scores[pool] / (TEMPERATURE * scores[pool].std() + 1e-9), axis=1)
         targets[pool] = _pull_to_shares(guesses + 1e-12, shares, firmness)
         scores = ridge.predict(targets)
-    return targets
+    return Guesses(targets, ~pool | (targets.argmax(axis=1) == first_scores.argmax(axis=1)))
 
 
 def _pull_to_shares(guesses: Floats, shares: Floats, firmness: float) -> Floats:

@@ -2,31 +2,46 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.base import UNLABELLED
 from subtone.learn.guided.student import fit_student
-from subtone.learn.guided.teacher import teach
+from subtone.learn.guided.teacher import Guesses, teach
 from subtone.learn.tuning import fit_sharpness, mean_recall
 
-TRUSTS = (0.0, 0.1, 1.0)
-HEAD_STARTS = (0.0, 1.0, 2.0)
-"""Prior log odds of each. With few labels the check is noisy, and the pool usually helps."""
 FOLDS = 5
 MOST_LABELLED = 2000
 MOST_UNLABELLED = 2000
-UNCHECKED_SHARPNESS = 4.0
+UNCHECKED_SHARPNESS = 6.0
+
+
+class Trust(StrEnum):
+    """Which of the teacher's guesses the student learns from."""
+
+    NONE = "none"
+    STEADY = "steady"
+    ALL = "all"
+
+    def select(self, y: Integers, guesses: Guesses) -> Mask:
+        if self is Trust.NONE:
+            return y != UNLABELLED
+        return guesses.steady if self is Trust.STEADY else np.ones(len(y), dtype=bool)
+
+
+HEAD_STARTS = {Trust.NONE: 0.0, Trust.STEADY: 2.0, Trust.ALL: 2.0}
+"""Prior log odds. With few labels the check is noisy, and the pool usually helps."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    trust: float
+    trust: Trust
     sharpness: float
     """The factor that turns the student's scores into honest log odds."""
-    recalls: dict[float, float]
-    """The UAR on held-out labels at each trust; empty if none could be held out."""
+    recalls: dict[Trust, float]
+    """The UAR on held-out labels; empty if none could be held out."""
 
 
 def check_on_labels(
@@ -40,22 +55,23 @@ def check_on_labels(
     """Hold out speakers in turn, teach and learn without them, and score their labelled clips."""
     rows = _sample(y, rng)
     points, teacher_points, y = points[rows], teacher_points[rows], y[rows]
-    trusts = TRUSTS if UNLABELLED in y else TRUSTS[:1]
+    trusts = list(Trust) if UNLABELLED in y else [Trust.NONE]
     scores = np.zeros((len(trusts), len(y), y.max() + 1))
     scored = np.zeros(len(y), dtype=bool)
     for held in _hold_out(y, speakers[rows], rng):
-        targets = teach(teacher_points[~held], y[~held], shares)
+        kept, labels = points[~held], y[~held]
+        guesses = teach(teacher_points[~held], labels, shares)
         for each, trust in zip(scores, trusts, strict=True):
-            student = fit_student(points[~held], y[~held], targets, trust=trust)
+            student = fit_student(kept, labels, guesses.targets, trust.select(labels, guesses))
             each[held] = student.score(points[held])
         scored |= held & (y != UNLABELLED)
     if not scored.any():
         return Verdict(trusts[-1], UNCHECKED_SHARPNESS, {})
     scores, y = scores[:, scored], y[scored]
     sharpnesses, losses = np.transpose([fit_sharpness(each, y) for each in scores])
-    best = np.argmax(HEAD_STARTS[: len(trusts)] - losses * len(y))
+    best = np.argmax([HEAD_STARTS[trust] for trust in trusts] - losses * len(y))
     recalls = {trust: mean_recall(each, y) for trust, each in zip(trusts, scores, strict=True)}
-    return Verdict(trusts[best], sharpnesses[best], recalls)
+    return Verdict(trusts[best], float(sharpnesses[best]), recalls)
 
 
 def _sample(y: Integers, rng: np.random.Generator) -> Integers:

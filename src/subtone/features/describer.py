@@ -64,8 +64,9 @@ class Describer:
     def _find_vectors(self, wanted: dict[str, tuple[Samples, str]]) -> dict[str, Floats]:
         cached = {key: self._cache.get(key) for key in wanted} if self._cache else {}
         vectors = {key: vector for key, vector in cached.items() if vector is not None}
+        window = round(self._feature_set.window_seconds * RATE)  # A slowed take may outgrow it.
         missing = {
-            key: views.VIEWS[take](samples) if take else samples
+            key: views.VIEWS[take](samples)[:window] if take else samples
             for key, (samples, take) in wanted.items()
             if key not in vectors
         }

@@ -142,3 +142,9 @@ def test_a_label_track_from_a_script_may_have_exponents(put, rows):
 def test_an_option_that_audio_files_cannot_follow_is_refused(put, option):
     with pytest.raises(UsageError, match="folder that holds"):
         read_clips([put("sad/a.wav"), put("calm/b.wav")], **option)
+
+
+def test_a_span_takes_the_speaker_of_its_recording(put):
+    recordings = "file,label,start,end,speaker\na.wav,,,,Ana\nb.wav,,,,\n"
+    table = put("labels.csv", recordings + "a.wav,joy,1,2,\na.wav,joy,3,4,host\nb.wav,joy,1,2,\n")
+    assert read_clips(table)["speaker"].fillna("").tolist() == ["Ana", "", "Ana", "host", ""]

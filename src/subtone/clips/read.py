@@ -161,7 +161,17 @@ def _read_one(source: Source, labels: _Labels) -> pd.DataFrame:
 
 
 def _read_table(sheet: Sheet, labels: _Labels) -> pd.DataFrame:
-    return from_sheet(sheet, sheet.columns(labels.column, with_labels=labels.are_wanted))
+    clips = from_sheet(sheet, sheet.columns(labels.column, with_labels=labels.are_wanted))
+    return _hand_down_speakers(clips) if "speaker" in clips and clips["speaker"].hasnans else clips
+
+
+def _hand_down_speakers(clips: pd.DataFrame) -> pd.DataFrame:
+    """Give a span with no speaker the one on its whole recording's row."""
+    is_whole = clips["start"].isna() & clips["end"].isna()
+    keys = [clips[name] for name in ("path", "channel") if name in clips]
+    named = clips["speaker"].where(is_whole).groupby(keys, dropna=False, sort=False)
+    inherits = clips["speaker"].isna() & ~is_whole & (named.transform("nunique") == 1)
+    return clips.assign(speaker=clips["speaker"].mask(inherits, named.transform("first")))
 
 
 def _read_annotations(sheet: Sheet, labels: _Labels) -> pd.DataFrame:

@@ -153,7 +153,8 @@ def check_labels(clips: pd.DataFrame) -> None:
         raise DataError(
             f"Training needs at least 1 labelled clip in each of 2 classes, but {found}. Fill in "
             "the label column (5 clips a class is a good start), or run `subtone label`. If there "
-            "are labels, say where with --column or --labels-from-folders."
+            "are labels, give their table (`subtone label` writes FOLDER/labels.csv), or say where "
+            "with --column or --labels-from-folders."
         )
     if (pd.to_numeric(pd.Series(classes), errors="coerce") % 1 > 0).sum() > MOST_FRACTIONS:
         raise DataError(

@@ -61,6 +61,8 @@ def test_health_model_and_openapi(client, model):
         ({"content": b"These are notes, not audio." * 9}, 422, "Cannot read the audio"),
         ({"content": b""}, 422, "Cannot read the audio"),
         ({"files": {"note": (None, "text")}}, 400, "no file"),
+        ({"files": {"a": ("a", b"1")}, "data": {"min_confidence": "1"}}, 400, "in the query"),
+        ({"content": b"RIFF", "params": {"min-confidence": 1}}, 422, "min-confidence"),
         ({"files": [("a", ("a", b"1")), ("b", ("b", b"2"))]}, 400, "Too many files"),
         ({"content": b"x", "headers": {"content-type": "multipart/form-data"}}, 400, "form"),
         (

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Unpack
 import pandas as pd
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 
-from subtone.features.extractor import UTTERANCE_SECONDS, ExtractionOptions
+from subtone.features.extractor import ExtractionOptions
 from subtone.features.records import Status
 from subtone.model.model import Model
 from subtone.runtime import count_cores
@@ -17,19 +17,6 @@ from subtone.web import schema
 from subtone.web.app import make_app
 from subtone.web.limits import Limits
 from subtone.web.uploads import read_upload
-
-Name = Annotated[str | None, Query(max_length=1000, description="What to call the upload.")]
-MinConfidence = Annotated[
-    float | None, Query(ge=0, le=1, description="Below this, give no label: status uncertain.")
-]
-Utterances = Annotated[
-    float | None,
-    Query(
-        ge=1,
-        le=UTTERANCE_SECONDS,
-        description="Cut audio of any length at pauses, into at most this many seconds.",
-    ),
-]
 
 
 class _Places:
@@ -63,21 +50,16 @@ def create_app(model: Model, limits: Limits, **options: Unpack[ExtractionOptions
         responses=schema.REFUSALS,
         openapi_extra={"requestBody": schema.UPLOAD},
     )
-    async def predict(
-        request: Request,
-        name: Name = None,
-        min_confidence: MinConfidence = None,
-        utterances: Utterances = None,
-    ) -> Response:
+    async def predict(request: Request, query: Annotated[schema.Options, Query()]) -> Response:
         """Predict the emotions in a recording. It is held in memory only, and then dropped."""
 
         def answer() -> Response:
             rows = model.predict_bytes(
                 upload.data,
-                name=name or upload.name or "upload",
+                name=query.name or upload.name or "upload",
                 max_seconds=limits.seconds,
-                min_confidence=min_confidence,
-                utterance_seconds=utterances,
+                min_confidence=query.min_confidence,
+                utterance_seconds=query.utterances,
                 **options,
             )
             return _as_json(rows)

@@ -33,10 +33,13 @@ async def read_upload(request: Request, *, megabytes: float) -> Upload:
     except MultiPartException as error:
         raise HTTPException(400, f"The form cannot be read. {error.message}") from error
     try:
-        for _, field in form.multi_items():
-            if isinstance(field, UploadFile):
-                return Upload(await field.read(), field.filename)
-        raise HTTPException(400, "The form holds no file.")
+        fields = [field for _, field in form.multi_items()]
+        files = [field for field in fields if isinstance(field, UploadFile)]
+        if not files:
+            raise HTTPException(400, "The form holds no file.")
+        if len(fields) > 1:
+            raise HTTPException(400, "The form may hold only the file. Put options in the query.")
+        return Upload(await files[0].read(), files[0].filename)
     finally:
         await form.close()
 

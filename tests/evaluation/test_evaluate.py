@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import recall_score
 
 import subtone
+from subtone.audio.decode import read
 from subtone.errors import DataError, UsageError
 from subtone.evaluation import runs
 
@@ -96,6 +97,9 @@ def test_too_little_says_how_much_is_needed(feature_table, change, options, mess
         {"labels_per_class": 0},
         {"labels_per_class": [5, "some"]},
         {"folds": 1},
+        {"folds": "3"},
+        {"fold": 3},
+        {"mapping": ["joy=anger"]},
         {"params": {"unknown": 1}},
         {"method": "magic"},
         {"mapping": {"absent": "joy"}},
@@ -151,6 +155,25 @@ def test_training_clips_are_left_out_or_else_declared(feature_table, trained):
     assert mixed.dataset.clips["file"].tolist() == new["file"].tolist()
     assert "trained on 48 of these 96 clips" in mixed.notes[0]
     assert "score is too high" in " ".join(str(subtone.evaluate(seen, model=trained)).split())
+
+
+def test_spans_of_a_recording_that_trained_whole_are_declared(speech, write_wav, tmp_path):
+    pause = np.zeros(16000, np.float32)
+    parts = [part for file in speech["file"][:14] for part in (read(file), pause)]
+    # At another rate, a span read by itself has other samples than one cut out of the whole.
+    recording = write_wav(tmp_path / "talk.wav", np.concatenate(parts).repeat(3), rate=48000)
+    others = speech[14:].groupby("label").head(2)
+    model = subtone.train(others, unlabelled=recording, features="is09", method="svm")
+    spans = model.predict(recording)[["file", "start", "end", "label"]]
+    assert f"trained on {len(spans)} of these" in subtone.evaluate(spans, model=model).notes[0]
+    deaf = subtone.train(others, features="is09", method="svm")
+    assert "trained on" not in str(subtone.evaluate(spans, model=deaf))
+
+
+def test_a_few_labels_still_give_a_curve(feature_table):
+    table = feature_table(speakers=3, each=1)
+    scores = subtone.evaluate(table, labels_per_class="curve", draws=1).scores
+    assert scores["labels_per_class"].tolist() == [1, "all"]
 
 
 def test_the_command_prints_scores_and_writes_the_same_for_machines(run, speech, tmp_path):

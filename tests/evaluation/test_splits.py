@@ -99,3 +99,23 @@ def test_a_quieter_copy_is_a_duplicate_and_other_clips_are_not(speech, write_wav
     copies = find_copies(load_dataset(clips, extractor=Extractor("is09")))
     assert copies[0] == copies[-1]
     assert len(set(copies)) == len(speech)
+
+
+def test_a_guessed_voice_stays_with_its_like_but_does_not_take_their_name(feature_table):
+    table = feature_table(speakers=6, noise=0.02)
+    is_blank = table.index % 4 == 0
+    split = split_clips(read_dataset(table.assign(speaker=table["speaker"].mask(is_blank))))
+    assert split.voices[~is_blank].tolist() == table["speaker"][~is_blank].tolist()
+    assert split.voices[is_blank].str.match("like s|voice ").all()
+    for fold in split.folds:
+        alike = split.voices.str.removeprefix("like ")
+        assert not set(alike[fold.train]) & set(alike[fold.test])
+
+
+def test_names_made_up_for_channels_are_not_taken_for_speakers(feature_table):
+    table = feature_table(speakers=8)
+    table = table.assign(file=table["speaker"] + ".wav", channel=table.index % 2)
+    named = split_clips(read_dataset(table))
+    table["speaker"] = "calls/" + table["file"] + " channel " + table["channel"].astype(str)
+    assert named.notes == []
+    assert "similar voices" in split_clips(read_dataset(table)).notes[0]

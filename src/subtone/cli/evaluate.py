@@ -111,7 +111,7 @@ def evaluate(
     with_curve = bool(report and not model)
 
     pools: list[Any] = [
-        open_clips([pool], outputs=outputs, split_channels=split_channels)
+        open_clips([pool], outputs=outputs, with_labels=False, split_channels=split_channels)
         for pool in unlabelled or ()
     ]
     evaluation = run(

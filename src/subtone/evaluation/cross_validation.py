@@ -15,6 +15,7 @@ from subtone.evaluation.findings import ALL, Budget, Evaluation, Result, Setting
 from subtone.evaluation.runs import Run, Runner
 from subtone.evaluation.splits import Split, draw_orders, labels_at_hand, split_clips
 from subtone.evaluation.text import counted, refusals
+from subtone.evaluation.voices import known_speakers
 from subtone.learn.registry import DEFAULT_METHOD, make_learner
 from subtone.model.dataset import Dataset
 from subtone.model.training import check_labels
@@ -103,7 +104,8 @@ def _settle_budgets(
 ) -> tuple[list[Budget], list[str]]:
     fewest = labels_at_hand(labels, split.folds).min()
     if wanted == CURVE:
-        return [*(step for step in CURVE_STEPS if step <= fewest.median() * 0.8), ALL], []
+        steps = [step for step in CURVE_STEPS if step <= fewest.median() * 0.8]
+        return [*(steps if len(steps) > 1 else [1, *steps]), ALL], []  # A slope needs points.
     budgets, notes = check_budgets(wanted), []
     for budget in budgets:
         if budget == ALL or (short := fewest[fewest < budget]).empty:
@@ -132,7 +134,7 @@ def _test_set(dataset: Dataset, split: Split) -> tuple[Mask, Dataset]:
 def _procedure(clips: pd.DataFrame, split: Split, draws: int) -> str:
     def parts() -> Iterator[str]:
         yield f"{counted(len(clips), 'labelled clip')} of {clips['label'].nunique()} classes"
-        if named := "speaker" in clips and clips["speaker"].notna().all():
+        if named := known_speakers(clips).notna().all():
             yield f" and {counted(clips['speaker'].nunique(), 'speaker')}"
         yield f", tested in {counted(len(split.folds), 'fold')}"
         if split.from_table:
@@ -140,6 +142,6 @@ def _procedure(clips: pd.DataFrame, split: Split, draws: int) -> str:
         else:
             yield f" with {'speakers' if named else 'voices'} kept apart."
         if draws > 1:
-            yield f" With some labels hidden, a score is the mean of {draws} draws."
+            yield f" Each score with fewer than all labels is the mean of {draws} draws."
 
     return "".join(parts())

@@ -6,12 +6,13 @@ from typing import Any, Literal, Unpack
 
 import pandas as pd
 
+from subtone.arguments import require, require_known
 from subtone.clips.read import Clips, read_clips
 from subtone.errors import DataError, UsageError
 from subtone.evaluation.cross_validation import CURVE, check_budgets, cross_validate, share_out
 from subtone.evaluation.findings import ALL, Budget, Evaluation
 from subtone.evaluation.mapping import ClassMapping, describe_mapping, match_classes, relabel
-from subtone.evaluation.saved_model import check_test_labels, score_model
+from subtone.evaluation.saved_model import score_model
 from subtone.features.extractor import ExtractionOptions, Extractor
 from subtone.features.registry import DEFAULT_FEATURES
 from subtone.features.tables import is_feature_table
@@ -57,6 +58,11 @@ def evaluate(
     mapping : new names for classes, to merge them or to match a model's; ``None`` leaves one out
     **options : as for ``Extractor``
     """
+    require_known(options, ExtractionOptions.__optional_keys__)
+    require(int, seed=seed)
+    require(int, optional=True, folds=folds, draws=draws)
+    require(bool, labels_alone=labels_alone, adapt=adapt)
+    require(dict, optional=True, params=params, mapping=mapping)
     if model is not None:
         training = {
             "unlabelled": unlabelled,
@@ -120,7 +126,11 @@ def _score(
     table = read_clips(clips) if dataset is None else dataset.clips
     labels, classes = match_classes(_labels(table), mapping, model.classes)
     table = relabel(table, labels)
-    check_test_labels(table)
+    if table["label"].isna().all():
+        raise DataError(
+            "Scoring a model needs at least 1 labelled clip, and 20 a class for a useful score, "
+            "but no clip has a label. Fill in the label column, or run: subtone label"
+        )
     if dataset is None:
         wanted = table if adapt else table[table["label"].notna()]
         dataset = load_dataset(wanted, extractor=model.extractor(**options))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from subtone.arguments import as_path
 from subtone.arrays import Floats
 from subtone.evaluation import scores
 from subtone.files import PathLike
@@ -187,7 +188,7 @@ class Evaluation:
         """Write one HTML file. It holds no voices unless ``audio`` makes its mistakes playable."""
         from subtone.evaluation.report.page import write_report
 
-        write_report(self, path, audio=audio)
+        write_report(self, as_path(path), audio=audio)
 
     def __repr__(self) -> str:
         from subtone.evaluation.text import describe

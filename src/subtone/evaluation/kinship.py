@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from subtone.arrays import Floats, Integers, Mask
-from subtone.evaluation.voices import name_voices
+from subtone.evaluation.voices import known_speakers, name_voices
 from subtone.model.dataset import Dataset
 
 SKETCH_COLUMNS = 128
@@ -27,20 +27,21 @@ class Kinship:
     """For each clip, the numbers of its speaker, its source recording and its set of copies."""
 
     voices: pd.Series
-    """The speakers' names, given or made up. NaN where neither."""
+    """What to call each clip's speaker. A guess never passes for a given name. NaN if unknown."""
     speakers: Integers
     recordings: Integers
     copies: Integers
 
     @classmethod
     def of(cls, dataset: Dataset, *, find_voices: bool = True, seed: int = 0) -> Self:
-        clips = dataset.clips.reindex(columns=["speaker", "path", "recording"])
+        clips = dataset.clips.reindex(columns=["path", "recording"])
         recordings = connect([number(clips["path"]), number(clips["recording"])])
         copies = find_copies(dataset)
-        voices = clips["speaker"].astype("str")
-        if find_voices and voices.isna().any():
+        voices = given = known_speakers(dataset.clips)
+        if find_voices and given.isna().any():
             voices = name_voices(dataset, together=connect([recordings, copies]), seed=seed)
-        return cls(voices, number(voices), recordings, copies)
+        names = given.fillna(voices.mask(voices.isin(given), "like " + voices))
+        return cls(names, number(voices), recordings, copies)
 
     def blocks(self, rows: Mask) -> Integers:
         """Number the smallest sets of ``rows`` that share nothing with each other."""

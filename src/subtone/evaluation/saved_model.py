@@ -8,10 +8,11 @@ import pandas as pd
 
 from subtone.arrays import Floats, Mask
 from subtone.clips.text import quoted
-from subtone.errors import DataError
 from subtone.evaluation.findings import Evaluation, Result, Setting
+from subtone.evaluation.heard import was_heard
 from subtone.evaluation.kinship import Kinship
 from subtone.evaluation.text import counted, refusals
+from subtone.evaluation.voices import known_speakers
 from subtone.model.dataset import Dataset
 from subtone.model.model import Model
 
@@ -25,7 +26,6 @@ def score_model(
     seed: int = 0,
 ) -> Evaluation:
     """Score the labelled clips. ``class_names`` gives the label that each class stands for."""
-    check_test_labels(dataset.clips)
     model.features.require(dataset.features)
     tested, notes = _without_training_clips(model, dataset.clips)
     classes = sorted({name for name in class_names.values() if name})
@@ -38,9 +38,7 @@ def score_model(
 
     test_set = replace(dataset, views={}).take(tested)
     clips = test_set.clips
-    if "speaker" in clips and clips["speaker"].notna().all():
-        voices = clips["speaker"]
-    else:
+    if (voices := known_speakers(clips)).hasnans:
         voices = Kinship.of(test_set, seed=seed).voices
         notes.append("Where clips have no speaker, the interval is over groups of similar voices.")
     test_set = replace(test_set, clips=clips.assign(voice=voices))
@@ -61,18 +59,10 @@ def score_model(
     return Evaluation(results, test_set, procedure, [*notes, *refusals(clips)])
 
 
-def check_test_labels(clips: pd.DataFrame) -> None:
-    if clips["label"].isna().all():
-        raise DataError(
-            "Scoring a model needs at least 1 labelled clip, and 20 a class for a useful score, "
-            "but no clip has a label. Fill in the label column, or run: subtone label"
-        )
-
-
 def _without_training_clips(model: Model, clips: pd.DataFrame) -> tuple[Mask, list[str]]:
     labels = clips["label"]
     labelled = labels.notna().to_numpy()
-    seen = labelled & model.has_seen(clips["fingerprint"])
+    seen = labelled & was_heard(model, clips)
     if not seen.any():
         return labelled, []
     fact = f"The model was trained on {seen.sum():,} of these {labelled.sum():,} clips"

@@ -14,6 +14,7 @@ from subtone.errors import DataError, TableError, UsageError
 from subtone.evaluation.findings import ALL, Budget
 from subtone.evaluation.kinship import Kinship
 from subtone.evaluation.text import counted
+from subtone.evaluation.voices import known_speakers
 from subtone.learn.selection import deal_folds
 from subtone.model.dataset import Dataset
 
@@ -43,7 +44,7 @@ def split_clips(dataset: Dataset, *, folds: int | None = None, seed: int = 0) ->
     """
     clips = dataset.clips
     labelled = clips["label"].notna().to_numpy()
-    given = _column(clips, "fold")
+    given = _given_folds(clips)
     from_table = folds is None and bool(given[labelled].notna().any())
     kinship = Kinship.of(dataset, find_voices=not from_table, seed=seed)
     if from_table:
@@ -101,7 +102,7 @@ def _deal(labels: pd.Series, kinship: Kinship, folds: int | None, seed: int) -> 
     blocks = kinship.blocks(labelled)
     needed, count = folds or 2, blocks.max() + 1
     if count < needed:
-        speakers = kinship.voices[labelled].nunique()
+        speakers = len(np.unique(kinship.speakers[labelled]))
         cause = f"there {'is' if speakers == 1 else 'are'} only {speakers}"
         if speakers >= needed:
             cause = f"shared recordings or copies of clips tie these {speakers} into {count}"
@@ -142,14 +143,14 @@ def _check_every_class_is_taught(labels: pd.Series, folds: list[Fold]) -> None:
 
 
 def _remarks(clips: pd.DataFrame, kinship: Kinship, *, from_table: bool) -> Iterator[str]:
-    if blank := int(_column(clips, "speaker").isna().sum()):
+    if blank := int(known_speakers(clips).isna().sum()):
         who = "The clips have" if blank == len(clips) else f"{blank:,} of the clips have"
         if from_table:
             yield f"{who} no speaker, so the fold column is trusted to keep voices apart."
         else:
             yield (
                 f"{who} no speaker, so similar voices were kept together instead. That is a guess, "
-                "and the scores may be too high. Fill in a speaker column to be sure."
+                "and the scores may be too high. To be sure, name them in a speaker column."
             )
     repeated = pd.Series(kinship.copies).duplicated(keep=False)
     if copies := int(repeated.sum()):
@@ -159,10 +160,10 @@ def _remarks(clips: pd.DataFrame, kinship: Kinship, *, from_table: bool) -> Iter
         )
 
 
-def _column(clips: pd.DataFrame, name: str) -> pd.Series:
-    for found in clips:
-        if str(found).casefold() == name:
-            return clips[found].astype("str").str.strip()
+def _given_folds(clips: pd.DataFrame) -> pd.Series:
+    for name in clips:
+        if str(name).casefold() == "fold":
+            return clips[name].astype("str").str.strip()
     return pd.Series(index=clips.index, dtype="str")
 
 

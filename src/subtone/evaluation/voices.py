@@ -5,6 +5,7 @@ few and coarse.
 """
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,19 @@ CLIPS_PER_COMPONENT = 5
 MOST_ROWS = 3000
 
 
+def known_speakers(clips: pd.DataFrame) -> pd.Series:
+    """Give the speakers that the user named.
+
+    Splitting channels names them after their file, which hides anyone who is in several calls.
+    """
+    names = clips.reindex(columns=["speaker"])["speaker"].astype("str")
+    if "channel" not in clips:
+        return names
+    files = clips["file"].map(lambda file: PurePath(file).name)
+    stand_ins = (files + " channel " + clips["channel"].astype("str")).astype("str")
+    return names.mask(names.map(lambda name: PurePath(name).name, na_action="ignore") == stand_ins)
+
+
 def name_voices(dataset: Dataset, *, together: Integers, seed: int) -> pd.Series:
     """Fill the blank speakers with the names of groups of similar voices.
 
@@ -29,7 +43,7 @@ def name_voices(dataset: Dataset, *, together: Integers, seed: int) -> pd.Series
     known speakers takes the name of the commonest.
     """
     clips = dataset.clips
-    given = clips.reindex(columns=["speaker"])["speaker"].astype("str")
+    given = known_speakers(clips)
     rows = np.flatnonzero(~np.isnan(dataset.X[:, 0]))
     rng = np.random.default_rng(seed)
     groups = np.zeros(len(clips), dtype=int)

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
@@ -57,3 +58,9 @@ def check_output(output: PathLike, inputs: Iterable[PathLike]) -> None:
     for source in inputs:
         if os.path.exists(source) and target.samefile(source):  # noqa: PTH110 (never raises)
             raise UsageError(f"The output {output} is also an input. Choose another name.")
+
+
+def unused_name(path: Path) -> Path:
+    """Return ``path``, or number it if something is there already."""
+    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return next(name for name in names if not (name.exists() or name.is_symlink()))

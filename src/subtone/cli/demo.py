@@ -26,8 +26,8 @@ def demo(
     workers: options.Workers = None,
 ) -> None:
     """Train, score and predict on speech that comes with subtone."""
-    from subtone.evaluation.demo.tour import tour, unused_name
-    from subtone.files import check_output
+    from subtone.evaluation.demo.tour import tour
+    from subtone.files import check_output, unused_name
 
     output = output or unused_name(Path("demo.subtone"))
     check_output(output, [])

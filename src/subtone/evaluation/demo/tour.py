@@ -4,7 +4,6 @@ import logging
 import shlex
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Unpack
 
@@ -39,12 +38,6 @@ def tour(
         classic = load_dataset(clips, extractor=Extractor(PUBLISHED_FEATURES, **options))
     yield _compare(dataset, classic, seed=seed, extractor=extractor)
     yield _use(dataset, output, seed=seed, options=options)
-
-
-def unused_name(path: Path) -> Path:
-    """Return ``path``, or number it if something is there already."""
-    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(name for name in names if not (name.exists() or name.is_symlink()))
 
 
 def _compare(dataset: Dataset, classic: Dataset, *, seed: int, extractor: Extractor) -> str:

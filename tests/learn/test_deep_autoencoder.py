@@ -9,6 +9,7 @@ from subtone.errors import UsageError
 from subtone.learn import DeepAutoencoderClassifier
 from subtone.learn.backprop import Network, Rule
 from subtone.learn.perceptron import MLPClassifier, Trainer, squared_error
+from subtone.learn.registry import make_learner
 from subtone.learn.tuning import Split
 
 LEARNERS = [DeepAutoencoderClassifier(epochs=40), MLPClassifier(epochs=40)]
@@ -118,7 +119,7 @@ def test_the_graph_has_the_networks_winner_and_leaves_its_input_alone(learner):
     learner = clone(learner).set_params(random_state=0).fit(X, y)
     np.testing.assert_array_equal(X, blobs()[0].astype(np.float32))
     beyond = np.random.default_rng(0).normal(0, 20, X.shape)
-    winners = learner.network_.outputs(learner.scaler_.transform(beyond.copy())).argmax(axis=1)
+    winners = learner.network_.outputs(learner.scaler_.transform(beyond)).argmax(axis=1)
     np.testing.assert_array_equal(learner.predict(beyond), winners)
 
 
@@ -127,6 +128,15 @@ def test_one_label_a_class_is_enough():
     labels = np.full(len(y), -1)
     labels[np.unique(y, return_index=True)[1]] = [0, 1, 2]
     assert fit(X, labels, epochs=200).score(X, y) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [("mlp", "units", 10**20), ("mlp", "epochs", 0), ("deep-ae", "second_units", 5000)],
+)
+def test_a_wrong_parameter_is_refused_before_training(method, name, value):
+    with pytest.raises(UsageError, match=name):
+        make_learner(method, {name: value})
 
 
 def test_validation_rows_must_exist():

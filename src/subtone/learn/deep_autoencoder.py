@@ -8,8 +8,8 @@ from sklearn.utils._param_validation import StrOptions
 from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.backprop import PAPER_INPUTS, Network, Rule
 from subtone.learn.base import UNLABELLED
-from subtone.learn.perceptron import FINE_TUNING, PerceptronLearner, Trainer, squared_error
-from subtone.learn.tuning import COUNT, Split, estimator
+from subtone.learn.perceptron import FINE_TUNING, WIDTH, PerceptronLearner, Trainer, squared_error
+from subtone.learn.tuning import Split, estimator
 
 # Table 2: the rules of steps 1, 3 and 5.
 PRETRAINING = {
@@ -79,9 +79,8 @@ class DeepAutoencoderClassifier(PerceptronLearner):
     use_unlabelled: bool = True
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **PerceptronLearner._parameter_constraints,
-        "first_units": [COUNT, None],
-        "second_units": [COUNT, None],
+        "first_units": [WIDTH, None],
+        "second_units": [WIDTH, None],
         "parameters": [StrOptions(set(PRETRAINING))],
         "pretrain": ["boolean"],
         "use_unlabelled": ["boolean"],

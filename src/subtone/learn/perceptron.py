@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import logit
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
 
 from subtone.arrays import Floats, Integers, Mask, View
 from subtone.learn.backprop import Network, Rule, damping
@@ -21,6 +23,7 @@ from subtone.learn.tuning import COUNT, Split, estimator, fit_sharpness, mean_re
 # Table 3: the rule of step 8.
 FINE_TUNING = Rule(learning_rate=0.01, momentum=0.05, flat_spot=0.1, tolerance=0.1)
 
+WIDTH = Interval(Integral, 1, 4096, closed="both")
 MOST_EPOCHS = 1000
 PATTERNS_PER_EPOCH = 1000
 """By default, an epoch of a larger set is a fresh sample of this many, which bounds the time."""
@@ -128,6 +131,7 @@ class PerceptronLearner(Learner):
 
         self.scaler_ = MinMaxScaler(clip=True, copy=False).fit(X if used.all() else X[used])
         train_X, held_X = (self.scaler_.transform(X[rows]) for rows in (used & ~held, checked))
+        self.scaler_.set_params(copy=True)  # From here on, the rows are a caller's own.
         split = Split(train_X, y[used & ~held], held_X, y[checked], seed=0)
         self.network_ = self._train(split, Trainer(self.epochs, random))
         logits = logit(self.network_.outputs(held_X).clip(1e-7, 1 - 1e-7))
@@ -155,10 +159,7 @@ class MLPClassifier(PerceptronLearner):
 
     units: int = 90
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **PerceptronLearner._parameter_constraints,
-        "units": [COUNT],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"units": [WIDTH]}
 
     def _train(self, split: Split, trainer: Trainer) -> Network:
         network = Network.random([self.n_features_in_, self.units, split.classes], trainer.random)

@@ -71,6 +71,7 @@ def test_an_unreadable_input_is_status_1_and_the_rest_is_written(folder, speech,
         ("features clips.csv -o clips.csv", 2, "also an input"),
         ("train clips.csv -o new.subtone --method magic", 2, "Unknown method"),
         ("train clips.csv -o new.subtone --set depth", 2, "KEY=VALUE"),
+        ("train clips.csv -o new.subtone --method mlp --set units=true", 2, "not a switch"),
         ("predict my.subtone clips.csv --device tpu", 2, "Unknown device"),
         ("train nothing.csv -o new.subtone", 1, "nothing.csv"),
         ("predict clips.csv my.subtone", 1, "not a subtone model"),
@@ -133,6 +134,6 @@ def test_info_describes_a_model(folder, run):
 
 
 def test_settings_are_literals_or_text():
-    given = ["units=(39, 23)", "rate=1e-3", "skip=TRUE", "kind=winner-take-all"]
+    given = ["units=(39, 23)", "rate=1e-3", "skip = TRUE", "kind=winner-take-all"]
     expected = {"units": (39, 23), "rate": 0.001, "skip": True, "kind": "winner-take-all"}
     assert parse_settings(given) == expected

@@ -97,12 +97,12 @@ def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
     """Read ``KEY=VALUE`` pairs. A value is a Python literal, true, false, none, or else text."""
     params = {}
     for setting in settings or ():
-        key, equals, value = setting.partition("=")
+        key, equals, value = map(str.strip, setting.partition("="))
         if not equals:
             raise UsageError(f"--set takes KEY=VALUE, not {setting!r}.")
         try:
             is_word = value.lower() in ("true", "false", "none")
-            params[key.strip()] = ast.literal_eval(value.capitalize() if is_word else value)
+            params[key] = ast.literal_eval(value.capitalize() if is_word else value)
         except (ValueError, TypeError, SyntaxError):
-            params[key.strip()] = value
+            params[key] = value
     return params

@@ -11,12 +11,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from subtone.arrays import Floats, Integers, View
+from subtone.arrays import Floats, Integers, Mask, View
 from subtone.errors import DataError
 from subtone.runtime import open_session
 
 UNLABELLED = -1
 UNKNOWN_SPEAKER = -1
+
+
+def is_labelled(y: ArrayLike) -> Mask:
+    targets = np.asarray(y)
+    if targets.dtype.kind not in "UO":
+        return targets != UNLABELLED
+    if pd.isna(targets).any():
+        raise DataError(f"Mark an unlabelled row with {UNLABELLED}, not with None or NaN.")
+    return targets.astype(str) != str(UNLABELLED)  # Among strings, -1 may have become "-1".
 
 
 class Learner(ClassifierMixin, BaseEstimator, ABC):
@@ -53,8 +62,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         """
         self._validate_params()
         features, targets = validate_data(self, X, y, dtype=np.float32)
-        # Among strings, NumPy turns -1 into "-1".
-        labelled = targets != (str(UNLABELLED) if targets.dtype.kind == "U" else UNLABELLED)
+        labelled = is_labelled(targets)
         check_classification_targets(targets[labelled])
         codes = np.full(len(targets), UNLABELLED)
         self.classes_, codes[labelled] = np.unique(targets[labelled], return_inverse=True)

@@ -47,6 +47,10 @@ def make_learner(method: str, params: Mapping[str, Any] | None = None, **context
         raise UsageError(
             f"The method {method} has no parameter {unknown[0]!r}. It has: {', '.join(known)}."
         )
+    for name, value in params.items():
+        # To Python, and so to scikit-learn's validation, True is a whole number.
+        if isinstance(value, bool) and not isinstance(known[name], bool):
+            raise UsageError(f"The parameter {name!r} is not a switch, so it cannot be {value}.")
     context = {name: value for name, value in context.items() if name in known}
     learner.set_params(**{**context, **params})
     try:

@@ -10,14 +10,14 @@ from sklearn.metrics import recall_score
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state
 
-from subtone.arrays import Integers, Mask
+from subtone.arrays import Integers
 from subtone.errors import DataError, UsageError
-from subtone.learn.base import UNLABELLED
+from subtone.learn.base import is_labelled
 
 
 def uar_scorer(estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
     """Score the labelled rows by unweighted average recall, from 0 to 1. Pass it as ``scoring``."""
-    rows = np.flatnonzero(_labelled(y))
+    rows = np.flatnonzero(is_labelled(y))
     if not len(rows):
         raise DataError("None of the test rows has a label. Split them with SpeakerFolds.")
     truth = np.array(np.asarray(y)[rows].tolist())  # Without the -1s, objects have one type.
@@ -51,7 +51,7 @@ class SpeakerFolds(BaseCrossValidator):
     ) -> Iterator[tuple[Integers, Integers]]:
         """Yield the positions of each fold's training rows and test rows."""
         check_consistent_length(X, y, groups)
-        labelled = _labelled(y)
+        labelled = is_labelled(y)
         speakers = np.full(len(labelled), -1)
         if groups is not None:
             speakers = pd.factorize(np.asarray(groups, dtype=object))[0]
@@ -83,9 +83,3 @@ def deal_folds(labels: ArrayLike, groups: ArrayLike, folds: int, *, seed: int | 
         dealt[group] = np.lexsort((loads.sum(axis=1), loads @ shares[group]))[0]
         loads[dealt[group]] += shares[group]
     return dealt[members]
-
-
-def _labelled(y: ArrayLike) -> Mask:
-    targets = np.asarray(y)
-    # Among strings, NumPy turns -1 into "-1".
-    return np.asarray(targets != (str(UNLABELLED) if targets.dtype.kind == "U" else UNLABELLED))

@@ -63,12 +63,9 @@ class Classifier:
         probabilities = np.full((len(clips), len(self.classes)), np.nan)
         if ok.any():
             X = dataset.X if ok.all() else dataset.X[ok]
+            probabilities[ok] = self.probabilities(X)
             if adapt:
-                probabilities[ok] = self.adapter.apply(
-                    X, number_voices(clips)[ok], self.probabilities
-                )
-            else:
-                probabilities[ok] = self.probabilities(X)
+                probabilities[ok] = self.adapter.apply(probabilities[ok], number_voices(clips)[ok])
             _add_note(reason, np.flatnonzero(ok)[self.familiarity.is_unfamiliar(X)], UNFAMILIAR)
         probabilities = probabilities.round(8)
         confidence = probabilities.max(axis=1)

@@ -109,8 +109,8 @@ def fit_model(
     classifier = Classifier(
         tuple(counts.index),
         learner.graph_,
-        Adapter.fit(X, probabilities, speakers),
-        Familiarity.fit(X, speakers, dataset.views),
+        Adapter.fit(probabilities),
+        Familiarity.fit(X, speakers),
     )
     training = {
         "method": method,

@@ -6,7 +6,8 @@ import pytest
 
 from subtone.clips.read import read_clips
 from subtone.clips.write import write_table
-from subtone.errors import SubtoneError
+from subtone.errors import SubtoneError, UsageError
+from subtone.labelling.session import clean_class_name
 from subtone.labelling.table import Clip, ConflictError, LabelTable
 
 
@@ -122,3 +123,12 @@ def test_labels_read_back_as_typed_from_every_format(tmp_path, clip, suffix):
     labels.label(clip("a"), "=1+1")
     labels.label(clip("b", 1.0, 2.0), 'öfke, "çok"')
     assert read_clips(path)["label"].fillna("").tolist() == ["=1+1", "", 'öfke, "çok"']
+
+
+@pytest.mark.parametrize("blank", ["Unlabelled", "#N/A"])
+def test_words_for_no_label_can_be_replaced_but_not_given(table, clip, blank):
+    labels = table(f"file,label\na.wav,{blank}\n")
+    labels.label(clip("a"), "calm")
+    assert labels.path.read_text() == "file,label\na.wav,calm\n"
+    with pytest.raises(UsageError, match="no label"):
+        clean_class_name(blank)

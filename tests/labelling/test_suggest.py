@@ -109,8 +109,10 @@ def test_a_large_table_is_sampled_before_any_audio_is_read(speech, monkeypatch):
 def test_bad_requests_are_explained(write_wav, tmp_path):
     silence = write_wav(tmp_path / "silence.wav", np.zeros(16000))
     for n in (0, 2.5, 10**6):
-        with pytest.raises(UsageError, match="1 to"):
+        with pytest.raises(UsageError, match=r"1 to|whole number"):
             subtone.suggest(silence, n=n)
+    with pytest.raises(UsageError, match="workers"):
+        subtone.suggest(silence, worker=1)
     with pytest.raises(DataError, match="speech"):
         subtone.suggest(silence, **QUICK)
 

@@ -58,7 +58,7 @@ def suggest(
             column=column,
         ),
         unlabelled=[
-            open_clips([pool], outputs=[output], split_channels=split_channels)
+            open_clips([pool], outputs=[output], with_labels=False, split_channels=split_channels)
             for pool in unlabelled or ()
         ],
         features=features,

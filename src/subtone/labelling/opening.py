@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +16,7 @@ from subtone.clips.text import printable
 from subtone.clips.write import choose_format, write_table
 from subtone.errors import SubtoneError, UsageError
 from subtone.features.extractor import Extractor
-from subtone.files import check_output
+from subtone.files import check_output, unused_name
 from subtone.labelling.pool import load_pool
 from subtone.labelling.session import Session, clean_class_name
 from subtone.labelling.table import LabelTable
@@ -50,7 +49,7 @@ def open_session(
         column=column,
     )
     table = table or default_table(source, column=column)
-    model_file = model_file or default_model(table)
+    model_file = model_file or unused_name(table.with_suffix(MODEL_SUFFIX))
     if model_file.resolve() == table.resolve():
         raise UsageError("The table and the model each need a file of their own.")
     check_output(model_file, [source, table, *clips["path"]])
@@ -73,13 +72,6 @@ def default_table(source: Path, *, column: str | None = None) -> Path:
     if is_table and annotations.read(source, column) is None:
         return source
     return source.with_suffix(f".{TABLE_IN_FOLDER}")
-
-
-def default_model(table: Path) -> Path:
-    """Name a model after its table, without taking the place of an earlier one."""
-    stems = (f"{table.stem}-{number}" if number > 1 else table.stem for number in count(1))
-    paths = (table.with_name(stem + MODEL_SUFFIX) for stem in stems)
-    return next(path for path in paths if not path.exists())
 
 
 def include_clips(table: Path, clips: pd.DataFrame) -> None:

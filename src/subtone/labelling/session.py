@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from subtone.arrays import Integers
-from subtone.clips.labels import class_key
+from subtone.clips.labels import NO_LABEL, class_key
+from subtone.clips.table import FORMULA_ERRORS
 from subtone.errors import DataError, UsageError
 from subtone.labelling.background import Background
 from subtone.labelling.choosing import choose
@@ -178,9 +179,11 @@ def clean_class_name(name: str) -> str:
         raise UsageError(f"A class needs a name of 1 to {LONGEST_CLASS_NAME} characters.")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         raise UsageError("A class's name cannot hold control characters.")
+    if name.lower() in NO_LABEL or name in FORMULA_ERRORS:
+        raise UsageError(f"In a table, “{name}” means no label. Choose another name.")
     return name
 
 
 def _identify(clip: Clip, seed: int) -> str:
-    span = (clip.file, round(clip.start, 3), round(clip.end, 3), clip.channel, clip.speaker, seed)
+    span = (clip.file, round(clip.start, 3), round(clip.end, 3), clip.channel, seed)
     return hashlib.blake2b(ascii(span).encode(), digest_size=8).hexdigest()

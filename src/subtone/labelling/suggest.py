@@ -6,7 +6,8 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from subtone.clips.read import Clips, list_sources, read_clips
+from subtone.arguments import require, require_known
+from subtone.clips.read import Clips, list_sources, read_clips, read_unlabelled
 from subtone.errors import UsageError
 from subtone.features.extractor import Extractor
 from subtone.features.registry import DEFAULT_FEATURES
@@ -43,9 +44,10 @@ def suggest(
 
     Long recordings are cut into utterances. Labels that look wrong are logged.
     """
-    if not (isinstance(n, int | np.integer) and 1 <= n <= MOST_SUGGESTIONS):
+    require(int, n=n)
+    if not 1 <= n <= MOST_SUGGESTIONS:
         raise UsageError(f"Ask for 1 to {MOST_SUGGESTIONS} clips, not {n!r}.")
-    pool = _load_sample(clips, unlabelled, n, Extractor(features, **options), seed)
+    pool = _load_sample(clips, unlabelled, n, features, seed, options)
     rows = choose(pool, pool.dataset.clips["label"], n)
     if len(rows) < n:
         log.warning("Only %d usable clips have no label.", len(rows))
@@ -66,18 +68,25 @@ def find_wrong_labels(
     The clip table has two more columns: ``sounds_like``, a class, and ``doubt``, from 0 to 1.
     The parameters are those of ``suggest``.
     """
-    return _tabulate_doubts(
-        _load_sample(clips, unlabelled, 0, Extractor(features, **options), seed)
-    )
+    return _tabulate_doubts(_load_sample(clips, unlabelled, 0, features, seed, options))
 
 
 def _load_sample(
-    clips: Clips, unlabelled: Clips | None, n: int, extractor: Extractor, seed: int
+    clips: Clips,
+    unlabelled: Clips | None,
+    n: int,
+    features: str,
+    seed: int,
+    options: PredictionOptions,
 ) -> Pool:
     """Describing audio is the slow part, and a few thousand clips offer choice enough."""
+    require_known(options, PredictionOptions.__optional_keys__)
+    require(int, seed=seed)
+    if seed < 0:
+        raise UsageError(f"The seed cannot be negative, as {seed} is.")
+    extractor = Extractor(features, **options)
 
-    def thin(source: Clips) -> pd.DataFrame:
-        table = read_clips(source)
+    def thin(table: pd.DataFrame) -> pd.DataFrame:
         labelled = table["label"].notna().to_numpy()
         # The sample grows in steps, so that one round finds the features of the last cached.
         size = CANDIDATES * (1 + 2 * (int(labelled.sum()) + n) // CANDIDATES)
@@ -88,7 +97,7 @@ def _load_sample(
 
     more = [] if unlabelled is None else list_sources(unlabelled)
     if not any(map(is_feature_table, [clips, *more])):
-        clips, more = thin(clips), more and [thin(more)]
+        clips, more = thin(read_clips(clips)), more and [thin(read_unlabelled(more))]
     return load_pool(clips, unlabelled=more, extractor=extractor, seed=seed)
 
 

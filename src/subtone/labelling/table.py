@@ -150,7 +150,8 @@ def list_clips(clips: pd.DataFrame) -> list[Clip]:
 def _rows_by_path(table: pd.DataFrame) -> dict[str, list[_Row]]:
     by_path: dict[str, list[_Row]] = {}
     clips = list_clips(table.fillna({"start": 0, "end": math.inf}))
-    for number, clip, label in zip(table.index, clips, table["label"].fillna(""), strict=True):
+    labels = table["label"].fillna("")
+    for number, clip, label in zip(table.index, clips, labels, strict=True):
         rows = by_path.setdefault(clip.path, [])
         if not rows or rows[-1].number != number:  # A row comes once for each of its raters.
             rows.append(_Row(number, clip.start, clip.end, clip.channel, []))

@@ -57,7 +57,7 @@ def test_rare_classes_get_more_than_their_share(features):
 def test_tiny_pools_give_all_their_unlabelled_clips(features, labels, caplog):
     picks = subtone.suggest(features(range(len(labels)), labels), n=5)
     assert rows_of(picks) == [row for row, label in enumerate(labels) if label is None]
-    assert "Only" in caplog.text
+    assert "with no label" in caplog.text
 
 
 def test_wrong_labels_are_found_and_right_ones_are_not(features, caplog):

@@ -50,7 +50,7 @@ def suggest(
     pool = _load_sample(clips, unlabelled, n, features, seed, options)
     rows = choose(pool, pool.dataset.clips["label"], n)
     if len(rows) < n:
-        log.warning("Only %d usable clips have no label.", len(rows))
+        log.warning("Usable clips with no label: %d.", len(rows))
     _report(_tabulate_doubts(pool))
     return _clip_table(pool).iloc[rows].reset_index(drop=True)
 

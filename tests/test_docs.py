@@ -5,10 +5,16 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import typer
 
+from subtone.audio import RATE
+from subtone.audio.decode import read
 from subtone.cli.main import app
+from subtone.features.extractor import Extractor
+from subtone.labelling.opening import open_session
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,15 +40,10 @@ def _users_folder(speech, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     clips = speech[speech["label"].isin(["anger", "neutral", "sadness"])]
     clips = clips.assign(label=clips["label"].where(clips.groupby("label").cumcount() < 7))
-    for folder, files in {
-        "new-recordings": speech["file"][-3:],
-        "recordings": clips["file"],
-    }.items():
-        Path(folder).mkdir()
-        for file in files:
-            shutil.copy(file, folder)
     clips.to_csv("clips.csv", index=False)
-    clips.to_csv("recordings/labels.csv", index=False)
+    Path("new-recordings").mkdir()
+    for file in speech["file"][-3:]:
+        shutil.copy(file, "new-recordings")
 
 
 @each_page(lambda page: blocks(page, "python"))
@@ -52,11 +53,24 @@ def test_python_examples_run(page):
 
 
 @pytest.mark.usefixtures("_users_folder")
-def test_the_tutorial_runs_between_labelling_and_serving(run):
+def test_the_tutorial_runs_from_long_recordings_to_a_timeline(run, speech, write_wav):
+    for speaker, clips in list(speech.groupby("speaker"))[:2]:
+        parts = [part for file in clips["file"] for part in (read(file), np.zeros(3 * RATE))]
+        write_wav(f"recordings/{speaker}.wav", np.concatenate(parts))
+    session = open_session(Path("recordings"), extractor=Extractor("is09"))
+    for turn in range(12):
+        session.label(session.next(), ["neutral", "angry"][turn % 2])
+    session.wait()
+    table = pd.read_csv("recordings/labels.csv")
+    assert table["start"].notna().tolist() == [False] * 2 + [True] * 12
+    table["speaker"] = pd.Series(["Ana", "Ben"])
+    table.to_csv("recordings/labels.csv", index=False)
+
     for command in commands(ROOT / "docs" / "tutorial.md"):
         if command[0] not in ("label", "serve"):  # These wait for a person: see tests/web.
             assert run(*command).exit_code == 0, command
-    for name in ("report.html", "predictions.csv", "summary.csv", "timeline.png"):
+    assert "and 2 speakers" in Path("report.html").read_text(encoding="utf-8")
+    for name in ("predictions.csv", "summary.csv", "timeline.png"):
         assert Path(name).stat().st_size > 0
 
 

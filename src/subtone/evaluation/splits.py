@@ -149,8 +149,8 @@ def _remarks(clips: pd.DataFrame, kinship: Kinship, *, from_table: bool) -> Iter
             yield f"{who} no speaker, so the fold column is trusted to keep voices apart."
         else:
             yield (
-                f"{who} no speaker, so similar voices were kept together instead. That is a guess, "
-                "and the scores may be too high. To be sure, name them in a speaker column."
+                f"{who} no named speaker, so similar voices were kept together instead. That is a "
+                "guess, and the scores may be too high. To be sure, name them in a speaker column."
             )
     repeated = pd.Series(kinship.copies).duplicated(keep=False)
     if copies := int(repeated.sum()):

@@ -1,7 +1,7 @@
 """The space that teacher and student work in. Finding it needs no labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
@@ -24,7 +24,7 @@ FLOOR = 0.0015
 
 @dataclass(frozen=True)
 class Space:
-    """A linear map, ``(X - mean) @ basis``, with its widest axis first."""
+    """A linear map of the features, with its widest axis first."""
 
     mean: Floats
     basis: Floats
@@ -32,6 +32,10 @@ class Space:
     """The training clips, in shape (clips, axes)."""
     scripts: Floats
     """Orthonormal columns that tell apart sentences which many of the clips repeat."""
+
+    def project(self, X: Floats) -> Floats:
+        blocks = gen_batches(len(X), ROWS_AT_ONCE)
+        return np.concatenate([(X[rows] - self.mean) @ self.basis for rows in blocks])
 
     def without_scripts(self, points: Floats) -> Floats:
         return points - points @ self.scripts @ self.scripts.T
@@ -59,12 +63,10 @@ def find_space(
     gains = _find_gains(sample, np.where(is_voice, 1, WORD_WEIGHT))
     sample *= gains
     axes = _find_axes(sample, _gather_moves(X, views or {}, gains, rng))
-    basis = gains[:, None] * axes
-    points = np.concatenate(
-        [(X[rows] - mean) @ basis for rows in gen_batches(len(X), ROWS_AT_ONCE)]
-    )
     sentences = find_scripts(voice=sample[:, is_voice], words=sample[:, ~is_voice])
-    return Space(mean, basis, points, np.linalg.qr(axes.T @ (sample.T @ sentences))[0])
+    scripts = np.linalg.qr(axes.T @ (sample.T @ sentences))[0]
+    space = Space(mean, gains[:, None] * axes, axes[:0], scripts)
+    return replace(space, points=space.project(X))
 
 
 def _find_gains(centred: Floats, weights: Floats) -> Floats:

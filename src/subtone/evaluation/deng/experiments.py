@@ -72,7 +72,7 @@ def table3(section: Section) -> None:
     conditions = [*BASELINES, *PROPOSED]
     subject = "The rest of the training clips are unlabelled."
     summary = section.report(section.run(conditions), subject, quoted.TABLE_3)
-    panels = {section.study.corpus.name: {each.name: each.name for each in conditions}}
+    panels = {section.study.corpus.name: {each.name: each.name for each in PROPOSED + BASELINES}}
     with curves(summary, panels) as drawing:
         section.results.add_figure(section.name, drawing, "Mean UAR of each method")
     section.test(summary, PROPOSED)

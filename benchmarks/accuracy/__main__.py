@@ -32,9 +32,9 @@ def main() -> None:
     draws = arguments.draws or DRAWS[name]
     corpora = [Corpus.load(table, features=arguments.features, draws=draws) for table in tables]
     table = import_module(f"{__package__}.{name.replace('-', '_')}").measure(*corpora)
-    for row in [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]:
-        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |")
+    cells = table.map("{:.1f}".format, na_action="ignore").fillna("")
+    for row in [["", *table.columns], ["---"] * (table.shape[1] + 1), *cells.itertuples()]:
+        print(f"| {' | '.join(map(str, row))} |")
 
 
 if __name__ == "__main__":

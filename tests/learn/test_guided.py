@@ -230,6 +230,13 @@ def test_awkward_features_give_probabilities(features, rows):
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
+def test_a_column_that_was_only_rounding_noise_does_not_decide():
+    world = World(0)
+    corpus, (X, truth) = world.corpus(), world.test_set(CLASSES)
+    corpus.X[:, 0] *= 1e-7
+    assert uar(truth, corpus.fit().predict(X)) > 70
+
+
 def test_the_features_are_never_copied_whole(monkeypatch):
     monkeypatch.setattr(space, "MOST_CLIPS", 50)
     X = np.random.default_rng(0).random((20_000, 1000), np.float32)
@@ -240,7 +247,7 @@ def test_the_features_are_never_copied_whole(monkeypatch):
     assert peak < 0.6 * X.nbytes
 
 
-@pytest.mark.parametrize("columns", [[], [0, 999], [-1], [0.5]])
+@pytest.mark.parametrize("columns", [[], [0, 999], [-1], [1.0]])
 def test_wrong_teacher_columns_are_refused(columns):
     corpus = World(0).corpus()
     with pytest.raises(UsageError, match="from 0 to 139"):

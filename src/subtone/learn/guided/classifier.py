@@ -38,6 +38,8 @@ class GuidedClassifier(Learner):
 
     Attributes
     ----------
+    bounds_ : two arrays of shape (columns,)
+        Features are clipped to these, far outside their range in training.
     coef_ : array of shape (classes, columns)
     intercept_ : array of shape (classes,)
     label_distributions_ : array of shape (clips, classes)
@@ -63,11 +65,12 @@ class GuidedClassifier(Learner):
 
     def _fit(self, X: Floats, y: Integers, speakers: Integers, views: Mapping[str, View]) -> None:
         columns = self.teacher_columns
-        if columns is not None and not (len(columns) and np.isin(columns, range(X.shape[1])).all()):
+        if columns is not None and not _are_columns(np.asarray(columns), X.shape[1]):
             raise UsageError(f"teacher_columns must list columns from 0 to {X.shape[1] - 1}.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         space = find_space(X, views=views, teacher_columns=columns, seed=seed)
         lesson = learn(space, y, speakers, seed=seed)
+        self.bounds_ = space.bounds
         self.coef_ = (space.basis @ lesson.student.weights).T.astype(np.float64)
         self.intercept_ = lesson.student.bias - self.coef_ @ space.mean
         self.label_distributions_ = lesson.targets
@@ -76,8 +79,14 @@ class GuidedClassifier(Learner):
 
     def _export(self) -> bytes:
         graph = Graph(self.n_features_in_)
-        scores = graph.affine(graph.features, self.coef_.T, self.intercept_)
+        lowest, highest = self.bounds_
+        clipped = graph.apply("Min", graph.apply("Max", graph.features, lowest), highest)
+        scores = graph.affine(clipped, self.coef_.T, self.intercept_)
         return graph.finish(graph.apply("Softmax", scores))
+
+
+def _are_columns(numbers: Integers, count: int) -> bool:
+    return numbers.dtype.kind in "iu" and bool(np.isin(numbers, range(count)).all())
 
 
 def _explain(lesson: Lesson, y: Integers) -> Iterator[str]:

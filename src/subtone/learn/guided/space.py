@@ -16,6 +16,8 @@ MOST_CLIPS = 2000
 MOST_MOVES = 2400
 ROWS_AT_ONCE = 2048
 
+REACH = 2
+"""In ranges of a column. One that barely varied in training must not outvote the rest later."""
 WORD_WEIGHT = 0.5
 """Of a column that is not the teacher's."""
 FLOOR = 0.0015
@@ -26,6 +28,8 @@ FLOOR = 0.0015
 class Space:
     """A linear map of the features, with its widest axis first."""
 
+    bounds: tuple[Floats, Floats]
+    """Each column is first clipped to these."""
     mean: Floats
     basis: Floats
     points: Floats
@@ -34,8 +38,8 @@ class Space:
     """Orthonormal columns that tell apart sentences which many of the clips repeat."""
 
     def project(self, X: Floats) -> Floats:
-        blocks = gen_batches(len(X), ROWS_AT_ONCE)
-        return np.concatenate([(X[rows] - self.mean) @ self.basis for rows in blocks])
+        blocks = (X[rows].clip(*self.bounds) for rows in gen_batches(len(X), ROWS_AT_ONCE))
+        return np.concatenate([(block - self.mean) @ self.basis for block in blocks])
 
     def without_scripts(self, points: Floats) -> Floats:
         return points - points @ self.scripts @ self.scripts.T
@@ -58,14 +62,16 @@ def find_space(
     is_voice = np.full(X.shape[1], teacher_columns is None)
     is_voice[[] if teacher_columns is None else np.asarray(teacher_columns)] = True
 
+    reach = REACH * np.ptp(sample, axis=0)
+    bounds = sample.min(axis=0) - reach, sample.max(axis=0) + reach
     mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
     sample -= mean
     gains = _find_gains(sample, np.where(is_voice, 1, WORD_WEIGHT))
     sample *= gains
-    axes = _find_axes(sample, _gather_moves(X, views or {}, gains, rng))
+    axes = _find_axes(sample, _gather_moves(X, views or {}, bounds, gains, rng))
     sentences = find_scripts(voice=sample[:, is_voice], words=sample[:, ~is_voice])
     scripts = np.linalg.qr(axes.T @ (sample.T @ sentences))[0]
-    space = Space(mean, gains[:, None] * axes, axes[:0], scripts)
+    space = Space(bounds, mean, gains[:, None] * axes, axes[:0], scripts)
     return replace(space, points=space.project(X))
 
 
@@ -78,13 +84,18 @@ def _find_gains(centred: Floats, weights: Floats) -> Floats:
 
 
 def _gather_moves(
-    X: Floats, views: Mapping[str, View], gains: Floats, rng: np.random.Generator
+    X: Floats,
+    views: Mapping[str, View],
+    bounds: tuple[Floats, Floats],
+    gains: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
     """Stack the steps from clips to their views, scaled so that each view counts alike."""
     moves = [np.zeros((0, X.shape[1]), np.float32)]
     for view in views.values():
         some = rng.permutation(len(view.rows))[: MOST_MOVES // len(views)]
-        moves.append((view.X[some] - X[view.rows[some]]) * (gains / max(len(some), 1) ** 0.5))
+        steps = view.X[some].clip(*bounds) - X[view.rows[some]].clip(*bounds)
+        moves.append(steps * (gains / max(len(some), 1) ** 0.5))
     return np.concatenate(moves, dtype=np.float32)
 
 

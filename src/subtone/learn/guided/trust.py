@@ -15,7 +15,8 @@ from subtone.learn.tuning import fit_sharpness, mean_recall
 FOLDS = 5
 MOST_LABELLED = 2000
 MOST_UNLABELLED = 2000
-UNCHECKED_SHARPNESS = 6.0
+UNCHECKED_SHARPNESS = 3.0
+"""Modest, for when every class has only one label and none can be held out."""
 
 
 class Trust(StrEnum):

@@ -86,7 +86,7 @@ def measure(dataset: Dataset, like_neutral: str, draws: int) -> tuple[pd.DataFra
         rng, labels = np.random.default_rng([draw, fold]), kinds[kind].to_numpy(object)
         rows = draw_pool(labels, np.flatnonzero(folds != fold), kind, rng)
         pool, truth = Pool(dataset.take(rows), seed=draw), labels[rows]
-        tests = (dataset.X[folds == fold] - pool.space.mean) @ pool.space.basis
+        tests = pool.space.project(dataset.X[folds == fold])
         for (way, order), budget in product(pick(pool, truth, rng), BUDGETS):
             predicted = pool.predict(reveal(truth, order[:budget]), tests).idxmax(axis=1)
             trial = {"pool": kind, "way": way, "labels": budget, "fold": fold, "draw": draw}

@@ -66,8 +66,8 @@ def compress(samples: Samples, *, step: float) -> Samples:
     bands = np.fft.rfft(frames * window)[:, :hop].reshape(len(frames), -1, _CODEC_BAND)
     steps = step * np.abs(bands).mean(axis=2, keepdims=True) + 1e-12
     rounded = (np.round(bands / steps) * steps).reshape(len(frames), hop)
-    frames = np.fft.irfft(rounded, 2 * hop) * window
-    return (frames[1:, :hop] + frames[:-1, hop:]).ravel()[: len(samples)].astype(np.float32)
+    coded = np.fft.irfft(rounded, 2 * hop) * window
+    return (coded[1:, :hop] + coded[:-1, hop:]).ravel()[: len(samples)].astype(np.float32)
 
 
 def change_speed(samples: Samples, factor: float) -> Samples:

@@ -151,5 +151,5 @@ def _digest(tensors: Mapping[str, Tensor]) -> str:
     """Name the weights by their values, wherever they came from."""
     digest = hashlib.sha256()
     for tensor in tensors.values():
-        digest.update(tensor.numpy())
+        digest.update(tensor.numpy().data)
     return digest.hexdigest()[:16]

@@ -44,10 +44,8 @@ def learn(space: Space, y: Integers, speakers: Integers | None = None, *, seed: 
     widest = points[:, : teacher.AXES]
     speakers = np.full(len(y), UNKNOWN_SPEAKER) if speakers is None else speakers
     named = is_well_known(speakers)
-    offsets, voices = find_offsets(widest, speakers), np.zeros(len(y), dtype=np.intp)
-    if not named.all():
-        voices = find_voices(widest, one_hot(y))
-        offsets[~named] = find_offsets(widest, voices)[~named]
+    voices = speakers if named.all() else find_voices(widest, one_hot(y))
+    offsets = np.where(named[:, None], find_offsets(widest, speakers), find_offsets(widest, voices))
     speakers_set_aside = _keeps_contrast(widest - offsets, widest, y)
     teacher_points = widest - offsets if speakers_set_aside else widest
 

@@ -9,6 +9,10 @@ from subtone.errors import SubtoneError, UsageError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
+    from subtone.arrays import Floats
+
+ROWS_PER_RUN = 64
+
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 
@@ -33,6 +37,15 @@ def open_session(graph: bytes | Path) -> "InferenceSession":
         "session.model_external_initializers_file_folder_path", os.devnull
     )
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def classify(session: "InferenceSession", X: "Floats") -> "Floats":
+    """Run a classifier's graph a few rows at a time, as it makes several copies of its input."""
+    import numpy as np
+
+    blocks = np.array_split(X, len(X) // ROWS_PER_RUN + 1)
+    inputs = ({"features": np.ascontiguousarray(block, dtype=np.float32)} for block in blocks)
+    return np.concatenate([session.run(["probabilities"], each)[0] for each in inputs])
 
 
 def resolve_device(device: str) -> Literal["cpu", "cuda"]:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from subtone.arrays import Floats, Integers, Mask, View
 from subtone.errors import DataError
-from subtone.runtime import open_session
+from subtone.runtime import classify, open_session
 
 UNLABELLED = -1
 UNKNOWN_SPEAKER = -1
@@ -82,7 +82,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the probability of each of ``classes_``, in shape (clips, classes)."""
         features = self._check_features(X)
-        return open_session(self.graph_).run(["probabilities"], {"features": features})[0]
+        return classify(open_session(self.graph_), features)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)

@@ -13,7 +13,7 @@ from subtone.features.records import Status
 from subtone.model.adapt import Adapter
 from subtone.model.dataset import Dataset
 from subtone.model.familiarity import Familiarity
-from subtone.runtime import open_session
+from subtone.runtime import classify, open_session
 
 UNFAMILIAR = "unlike the audio in training"
 COLUMNS = ("file", "start", "end", "label", "confidence", "status", "reason", "speaker", "channel")
@@ -51,8 +51,7 @@ class Classifier:
             raise ValueError("its graph does not fit its classes")
 
     def probabilities(self, X: Floats) -> Floats:
-        features = np.ascontiguousarray(X, dtype=np.float32)
-        return self._session.run(["probabilities"], {"features": features})[0]
+        return classify(self._session, X)
 
     def predict(
         self, dataset: Dataset, *, adapt: bool = False, min_confidence: float | None = None

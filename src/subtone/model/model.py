@@ -25,7 +25,7 @@ from subtone.model.classifier import Classifier
 from subtone.model.dataset import Dataset, gather, read_dataset
 from subtone.model.inputs import Inputs
 
-ROWS_PER_FRAME = 256
+ROWS_PER_FRAME = 128
 
 
 class PredictionOptions(ExtractionOptions, total=False):

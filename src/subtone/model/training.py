@@ -29,7 +29,6 @@ MOST_CLASSES = 100
 MOST_FRACTIONS = 10
 """Of classes named by a number with a fraction. More are a scale, such as mean ratings."""
 MOST_CLIPS_NAMED = 10
-ROWS_PER_BLOCK = 2048
 
 log = logging.getLogger(__name__)
 
@@ -104,12 +103,10 @@ def fit_model(
     learner = fit_learner(dataset, method=method, params=params, seed=seed, device=device)
     clips, X, speakers = dataset.clips, dataset.X, _speaker_codes(dataset)
     counts = clips["label"].value_counts().sort_index()
-    blocks = np.array_split(X, len(X) // ROWS_PER_BLOCK + 1)
-    probabilities = np.concatenate([learner.predict_proba(block) for block in blocks])
     classifier = Classifier(
         tuple(counts.index),
         learner.graph_,
-        Adapter.fit(probabilities),
+        Adapter.fit(learner.predict_proba(X)),
         Familiarity.fit(X, speakers),
     )
     training = {

@@ -9,7 +9,7 @@ from subtone.learn.guided.student import Student
 from subtone.learn.ssae_network import Design, Network
 
 UNITS = 128
-EPOCHS = 40
+EPOCHS = 30
 BATCH = 128
 LEARNING_RATE = 0.001
 NOISE_VARIANCE = 0.3

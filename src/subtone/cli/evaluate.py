@@ -15,6 +15,7 @@ from subtone.learn.registry import DEFAULT_METHOD, METHODS
 log = logging.getLogger(__name__)
 
 
+@options.extraction()
 def evaluate(
     clips: options.Clips,
     model: Annotated[
@@ -83,12 +84,7 @@ def evaluate(
     labels_from_folders: options.LabelsFromFolders = False,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    **extraction: Any,
 ) -> None:
     """Score on unseen speakers: cross-validate methods, or test a saved model."""
     from subtone.cli.inputs import open_clips
@@ -134,12 +130,7 @@ def evaluate(
         adapt=adapt,
         mapping=_parse_mapping(mapping),
         seed=seed,
-        check_speech=check_speech,
-        device=device,
-        precision=precision,
-        weights=weights,
-        workers=workers,
-        scheduler=scheduler,
+        **extraction,
     )
     typer.echo(evaluation.to_json() if as_json else evaluation)
     if output and wants_json:

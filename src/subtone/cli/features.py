@@ -1,7 +1,7 @@
 """``subtone features``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ from subtone.cli import options
 from subtone.features.registry import DEFAULT_FEATURES
 
 
+@options.extraction(check_speech=False)
 def features(
     clips: options.ManyClips,
     output: Annotated[
@@ -18,12 +19,7 @@ def features(
     labels_from_folders: options.LabelsFromFolders = False,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = False,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    **extraction: Any,
 ) -> None:
     """Write a table with a row of features for each clip."""
     from subtone.audio.decode import warm_up
@@ -37,15 +33,7 @@ def features(
     from subtone.features.extract import stream_features
     from subtone.features.extractor import Extractor
 
-    extractor = Extractor(
-        feature_set,
-        check_speech=check_speech,
-        device=device,
-        precision=precision,
-        weights=weights,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    extractor = Extractor(feature_set, **extraction)
     table = read_clips(
         clips, labels_from_folders=labels_from_folders, split_channels=split_channels, column=column
     )

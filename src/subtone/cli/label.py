@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from subtone.features.registry import DEFAULT_FEATURES
 log = logging.getLogger(__name__)
 
 
+@options.extraction(cluster=False)
 def label(
     clips: options.Clips,
     table: Annotated[
@@ -48,11 +49,7 @@ def label(
     labels_from_folders: options.LabelsFromFolders = False,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
+    **extraction: Any,
 ) -> None:
     """Label the most useful clips by ear in a browser, while a model learns from them."""
     servers.require_web()
@@ -75,11 +72,7 @@ def label(
             extractor=Extractor(
                 features,
                 utterance_seconds=utterance_seconds,
-                check_speech=check_speech,
-                device=device,
-                precision=precision,
-                weights=weights,
-                workers=workers,
+                **extraction,
             ),
             labels_from_folders=labels_from_folders,
             split_channels=split_channels,

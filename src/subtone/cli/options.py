@@ -1,15 +1,18 @@
 """Arguments and options that several commands share. This must stay quick to import."""
 
 import ast
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from subtone.errors import UsageError
 from subtone.features.registry import FEATURE_SETS
 from subtone.learn.registry import METHODS
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 CLIPS_HELP = "An audio file, a folder, a clip table or an annotation file."
 
@@ -91,6 +94,30 @@ Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Describe clips on a Dask cluster."),
 ]
+
+
+def extraction(*, check_speech: bool = True, cluster: bool = True) -> Callable[[Command], Command]:
+    """Give a command the options for describing audio, which reach it as ``**extraction``."""
+    shared: dict[str, tuple[Any, Any]] = {
+        "check_speech": (CheckSpeech, check_speech),
+        "device": (Device, "auto"),
+        "precision": (Precision, None),
+        "weights": (Weights, None),
+        "workers": (Workers, None),
+    }
+    if cluster:
+        shared["scheduler"] = (Scheduler, None)
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=value)
+            for name, (kind, value) in shared.items()
+        ]
+        command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        return command
+
+    return extend
 
 
 def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """``subtone predict``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ from subtone.cli import options
 from subtone.errors import UsageError
 
 
+@options.extraction()
 def predict(
     model_file: options.ModelFile,
     clips: options.ManyClips,
@@ -38,12 +39,7 @@ def predict(
     ] = None,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    **extraction: Any,
 ) -> None:
     """Predict the emotion of each clip, or of each utterance in a long recording."""
     from subtone.audio.decode import warm_up
@@ -71,12 +67,7 @@ def predict(
             adapt=adapt,
             min_confidence=min_confidence,
             utterance_seconds=utterance_seconds,
-            check_speech=check_speech,
-            device=device,
-            precision=precision,
-            weights=weights,
-            workers=workers,
-            scheduler=scheduler,
+            **extraction,
         )
     )
     if not (plot or summary):

@@ -1,7 +1,7 @@
 """``subtone serve``."""
 
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ DEFAULTS = Limits()
 log = logging.getLogger(__name__)
 
 
+@options.extraction(cluster=False)
 def serve(
     model_file: options.ModelFile,
     port: servers.Port = 8000,
@@ -28,11 +29,7 @@ def serve(
     max_requests: Annotated[
         int, typer.Option(metavar="N", min=1, help="Uploads in hand at once; more get a 503.")
     ] = DEFAULTS.requests,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
+    **extraction: Any,
 ) -> None:
     """Serve a model over HTTP, with a page to try it on."""
     servers.require_web()
@@ -45,11 +42,7 @@ def serve(
         app = create_app(
             load(model_file),
             Limits(max_megabytes, max_seconds, max_requests),
-            check_speech=check_speech,
-            device=device,
-            precision=precision,
-            weights=weights,
-            workers=workers,
+            **extraction,
         )
         log.info("Serving %s at %s (Ctrl-C stops it)", model_file, listener.url)
         listener.serve(app)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from subtone.errors import TableError, UsageError
 from subtone.features.registry import DEFAULT_FEATURES
 
 
+@options.extraction()
 def suggest(
     clips: options.Clips,
     count: Annotated[int, typer.Option("-n", metavar="N", help="How many clips.")] = 20,
@@ -33,12 +34,7 @@ def suggest(
     labels_from_folders: options.LabelsFromFolders = False,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    **extraction: Any,
 ) -> None:
     """List the clips most worth labelling next, and the labels that look wrong."""
     from subtone.cli.inputs import open_clips
@@ -64,12 +60,7 @@ def suggest(
         features=features,
         seed=seed,
         utterance_seconds=utterance_seconds,
-        check_speech=check_speech,
-        device=device,
-        precision=precision,
-        weights=weights,
-        workers=workers,
-        scheduler=scheduler,
+        **extraction,
     )
     write_table([found], output)
 

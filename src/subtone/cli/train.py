@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from subtone.learn.registry import DEFAULT_METHOD
 log = logging.getLogger(__name__)
 
 
+@options.extraction()
 def train(
     clips: options.Clips,
     output: Annotated[
@@ -29,12 +30,7 @@ def train(
     labels_from_folders: options.LabelsFromFolders = False,
     split_channels: options.SplitChannels = False,
     column: options.Column = None,
-    check_speech: options.CheckSpeech = True,
-    device: options.Device = "auto",
-    precision: options.Precision = None,
-    weights: options.Weights = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    **extraction: Any,
 ) -> None:
     """Train a model on clips, of which only a few need labels."""
     from subtone.cli.inputs import open_clips
@@ -57,14 +53,9 @@ def train(
         features=features,
         seed=seed,
         params=options.parse_settings(settings),
-        check_speech=check_speech,
-        device=device,
-        precision=precision,
-        weights=weights,
-        workers=workers,
-        scheduler=scheduler,
+        **extraction,
     )
-    (model.with_encoder(weights=weights) if embed_encoder else model).save(output)
+    (model.with_encoder(weights=extraction["weights"]) if embed_encoder else model).save(output)
     log.info(
         "Saved %s: %d classes, from %d labelled and %d unlabelled clips.",
         output,

@@ -1,6 +1,6 @@
 """Show how the time and memory of the commands grow with their input. Needs Linux.
 
-    python -m benchmarks.scale CLIPS [--files 100000] [--features F]
+    python -m benchmarks.scale CLIPS [--files 100000] [--features F] [--only train]
 
 CLIPS is a table of short recordings, with labels and speakers. The many files are variations of
 half a second each, so that the run stays short: memory follows their number, not their length.
@@ -32,7 +32,7 @@ def long_recordings(corpus: pd.DataFrame, model: Path, folder: Path) -> None:
         )
 
 
-def many_files(corpus: pd.DataFrame, model: Path, folder: Path, *, most: int) -> None:
+def many_files(corpus: pd.DataFrame, model: Path, folder: Path, *, most: int, only: str) -> None:
     features = ("--features", subtone.load(model).features.name)
     files = material.write_variants(corpus, folder / "many", count=most, seconds=0.5)
     rows = corpus.iloc[[index % len(corpus) for index in range(most)]].reset_index(drop=True)
@@ -41,13 +41,15 @@ def many_files(corpus: pd.DataFrame, model: Path, folder: Path, *, most: int) ->
     for count in (most // 10, most):
         table, cache, size = folder / "clips.csv", folder / f"cache-{count}", f"{count:,} files"
         clips.head(count).to_csv(table, index=False)
-        for name, *command in (
-            ("predict", "predict", model, table, "-o", "o.csv"),
-            ("features, cached", "features", table, *features, "-o", "o.parquet"),
-            ("train, cached but for views", "train", table, *features, "-o", "o.subtone"),
-            ("cache show", "cache", "show"),
-        ):
-            report(name, size, *command, cache=cache)
+        if only != "train":
+            for name, *command in (
+                ("predict", "predict", model, table, "-o", "o.csv"),
+                ("features, cached", "features", table, *features, "-o", "o.parquet"),
+                ("cache show", "cache", "show"),
+            ):
+                report(name, size, *command, cache=cache)
+        if only != "predict":
+            report("train", size, "train", table, *features, "-o", "o.subtone")
 
 
 def main() -> None:
@@ -55,14 +57,16 @@ def main() -> None:
     parser.add_argument("clips", type=Path)
     parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--features", default=DEFAULT_FEATURES)
+    parser.add_argument("--only", choices=["predict", "train"], default="")
     arguments = parser.parse_args()
     corpus = subtone.read_clips(arguments.clips).sample(frac=1, random_state=0)
     print("| Command | Input | CPU seconds | Peak memory, MB |\n|---|---|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "model.subtone")
         subtone.train(corpus.groupby("label").head(5), features=arguments.features).save(model)
-        long_recordings(corpus, model, Path(scratch))
-        many_files(corpus, model, Path(scratch), most=arguments.files)
+        if arguments.only != "train":
+            long_recordings(corpus, model, Path(scratch))
+        many_files(corpus, model, Path(scratch), most=arguments.files, only=arguments.only)
 
 
 if __name__ == "__main__":

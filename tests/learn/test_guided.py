@@ -267,3 +267,15 @@ def test_learns_real_speech_and_the_same_seed_gives_the_same_model(speech):
     assert first.classifier.graph == second.classifier.graph
     assert "35 unlabelled clips" in first.info()["decisions"][-1]
     assert uar(speech["label"][hidden], first.predict(speech[hidden])["label"]) > 35
+
+
+def test_a_huge_pool_is_sampled_and_every_label_is_kept(monkeypatch):
+    monkeypatch.setattr("subtone.learn.guided.classifier.LARGEST_POOL", 200)
+    corpus = World(0).corpus()
+    learner = corpus.fit()
+    used = corpus.y[learner.rows_]
+    assert (np.sum(used == -1), np.sum(used >= 0)) == (200, np.sum(corpus.y >= 0))
+    np.testing.assert_array_equal(
+        learner.label_distributions_.argmax(axis=1)[used >= 0], used[used >= 0]
+    )
+    assert "A random 200" in learner.decisions_[0]

@@ -20,6 +20,9 @@ EXTENTS = {
     Trust.ALL: "trusted fully",
 }
 
+LARGEST_POOL = 30_000
+"""About 60 clips for each axis of the space. With more, 100,000 clips would need over 4 GB."""
+
 
 class GuidedClassifier(Learner):
     """A linear student, taught on unlabelled clips by a teacher that ignores speakers and words.
@@ -42,8 +45,10 @@ class GuidedClassifier(Learner):
         Features are clipped to these, far outside their range in training.
     coef_ : array of shape (classes, columns)
     intercept_ : array of shape (classes,)
-    label_distributions_ : array of shape (clips, classes)
-        The real and the soft labels of the training rows.
+    rows_ : array of int
+        The rows that it learned from: all, but for unlabelled ones past a random 30,000.
+    label_distributions_ : array of shape (rows, classes)
+        Their real and soft labels.
     trust_ : {"none", "steady", "all"}
         Which unlabelled rows the student learned from. Steady ones are those on which the teacher
         agrees with the labels alone.
@@ -68,14 +73,17 @@ class GuidedClassifier(Learner):
         if columns is not None and not _are_columns(np.asarray(columns), X.shape[1]):
             raise UsageError(f"teacher_columns must list columns from 0 to {X.shape[1] - 1}.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        space = find_space(X, views=views, teacher_columns=columns, seed=seed)
-        lesson = learn(space, y, speakers, seed=seed)
+        self.rows_ = rows = _bound_pool(y, seed)
+        space = find_space(X, views=views, teacher_columns=columns, rows=rows, seed=seed)
+        lesson = learn(space, y[rows], speakers[rows], seed=seed)
         self.bounds_ = space.bounds
         self.coef_ = (space.basis @ lesson.student.weights).T.astype(np.float64)
         self.intercept_ = lesson.student.bias - self.coef_ @ space.mean
         self.label_distributions_ = lesson.targets
         self.trust_ = lesson.verdict.trust.value
-        self.decisions_ = list(_explain(lesson, y))
+        if len(rows) < len(y):
+            self.decisions_.append(f"A random {LARGEST_POOL:,} of the unlabelled clips were used.")
+        self.decisions_ += _explain(lesson, y[rows])
 
     def _export(self) -> bytes:
         graph = Graph(self.n_features_in_)
@@ -83,6 +91,11 @@ class GuidedClassifier(Learner):
         clipped = graph.apply("Min", graph.apply("Max", graph.features, lowest), highest)
         scores = graph.affine(clipped, self.coef_.T, self.intercept_)
         return graph.finish(graph.apply("Softmax", scores))
+
+
+def _bound_pool(y: Integers, seed: int) -> Integers:
+    spare = np.random.default_rng(seed).permutation(np.flatnonzero(y == UNLABELLED))[LARGEST_POOL:]
+    return np.delete(np.arange(len(y)), spare)
 
 
 def _are_columns(numbers: Integers, count: int) -> bool:

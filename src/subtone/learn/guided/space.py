@@ -7,14 +7,14 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils import gen_batches
 
-from subtone.arrays import Floats, View
+from subtone.arrays import Floats, Integers, View
 from subtone.learn.guided.scripts import find_scripts
 
 DIMENSIONS = 512
 MOST_CLIPS = 2000
 """A sample of this many sets the axes."""
 MOST_MOVES = 2400
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 512
 
 REACH = 2
 """In ranges of a column. One that barely varied in training must not outvote the rest later."""
@@ -37,8 +37,10 @@ class Space:
     scripts: Floats
     """Orthonormal columns that tell apart sentences which many of the clips repeat."""
 
-    def project(self, X: Floats) -> Floats:
-        blocks = (X[rows].clip(*self.bounds) for rows in gen_batches(len(X), ROWS_AT_ONCE))
+    def project(self, X: Floats, rows: Integers | None = None) -> Floats:
+        rows = np.arange(len(X)) if rows is None else rows
+        batches = gen_batches(len(rows), ROWS_AT_ONCE)
+        blocks = (X[rows[batch]].clip(*self.bounds) for batch in batches)
         return np.concatenate([(block - self.mean) @ self.basis for block in blocks])
 
     def without_scripts(self, points: Floats) -> Floats:
@@ -50,12 +52,14 @@ def find_space(
     *,
     views: Mapping[str, View] | None = None,
     teacher_columns: Sequence[int] | None = None,
+    rows: Integers | None = None,
     seed: int = 0,
 ) -> Space:
     """Shrink the directions along which clips differ from their views, and keep the widest.
 
     This does in closed form what a linear denoising autoencoder would, with corruptions that
-    belong to speech. ``X`` is read in blocks, and never copied whole.
+    belong to speech. ``X`` is read in blocks, and never copied whole. Only its ``rows``, by
+    default all, become points.
     """
     rng = np.random.default_rng(seed)
     sample = X[np.sort(rng.permutation(len(X))[:MOST_CLIPS])]
@@ -72,7 +76,7 @@ def find_space(
     sentences = find_scripts(voice=sample[:, is_voice], words=sample[:, ~is_voice])
     scripts = np.linalg.qr(axes.T @ (sample.T @ sentences))[0]
     space = Space(bounds, mean, gains[:, None] * axes, axes[:0], scripts)
-    return replace(space, points=space.project(X))
+    return replace(space, points=space.project(X, rows))
 
 
 def _find_gains(centred: Floats, weights: Floats) -> Floats:

@@ -101,17 +101,25 @@ class Extractor:
 
             descriptions = describe_on_cluster(self, requests, total=total)
         else:
-            descriptions = assemble(self._describe_pieces(requests))
+            descriptions = assemble(self._describe_pieces(requests, alone=total == 1))
         return track(descriptions, "Describing clips", total=total, done=lambda each: each.row + 1)
 
-    def _describe_pieces(self, requests: Iterable[Request]) -> Iterator[Outcome]:
+    def _describe_pieces(self, requests: Iterable[Request], *, alone: bool) -> Iterator[Outcome]:
         cache = Cache() if self.cache else None
         describer = Describer(self.feature_set, check_speech=self.check_speech, cache=cache)
         workers = self.workers or count_cores()
         with thread_pool(workers) as pool:
-            chunks = chunked(requests, self.feature_set.batch_size)
-            decoding = (pool.submit(self._start_decoding, chunk) for chunk in chunks)
-            batches = chain.from_iterable(in_order(decoding, ahead=workers))
+            if alone:
+                batches = self._decode(list(requests))
+                first = list(islice(batches, 2))
+                if len(first) == 1:  # One short clip is not worth starting a thread for.
+                    yield from describer.describe(first[0])
+                    return
+                batches = chain(first, batches)
+            else:
+                chunks = chunked(requests, self.feature_set.batch_size)
+                decoding = (pool.submit(self._start_decoding, chunk) for chunk in chunks)
+                batches = chain.from_iterable(in_order(decoding, ahead=workers))
             describing = (pool.submit(describer.describe, batch) for batch in batches)
             yield from chain.from_iterable(in_order(describing, ahead=2 * workers))
 

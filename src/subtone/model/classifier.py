@@ -80,10 +80,12 @@ class Classifier:
             "status": pd.array(status, dtype="str"),
             "reason": pd.array(reason, dtype="str"),
         }
-        given = {name: clips[name].array for name in COLUMNS if name in clips}
+        given = {
+            name: clips[name].array.copy() for name in COLUMNS if name in clips and name not in made
+        }
         columns = {name: (given | made)[name] for name in COLUMNS if name in given | made}
         columns |= {f"p_{name}": probabilities[:, i] for i, name in enumerate(self.classes)}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the session behind, so that a model can be sent to another process."""

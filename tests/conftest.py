@@ -10,7 +10,7 @@ import subtone
 from subtone.audio.decode import read
 from subtone.cli.main import app
 
-SHARED = Path(__file__).parents[2] / "shared"
+SHARED = (Path(__file__).parents[2] / "shared").resolve()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

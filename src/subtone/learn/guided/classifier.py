@@ -21,7 +21,7 @@ EXTENTS = {
 }
 
 LARGEST_POOL = 30_000
-"""About 60 clips for each axis of the space. With more, 100,000 clips would need over 4 GB."""
+"""About 60 clips for each axis of the space. It bounds the memory that fitting takes."""
 
 
 class GuidedClassifier(Learner):

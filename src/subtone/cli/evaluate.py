@@ -87,7 +87,7 @@ def evaluate(
     **extraction: Any,
 ) -> None:
     """Score on unseen speakers: cross-validate methods, or test a saved model."""
-    from subtone.cli.inputs import open_clips
+    from subtone.cli.inputs import open_clips, open_pools
     from subtone.clips.write import TABLE_FORMATS, choose_format, write_table
     from subtone.evaluation.evaluate import evaluate as run
     from subtone.features.records import Status
@@ -106,10 +106,7 @@ def evaluate(
         raise UsageError("--report-audio needs --report, and audio rather than a feature table.")
     with_curve = bool(report and not model)
 
-    pools: list[Any] = [
-        open_clips([pool], outputs=outputs, with_labels=False, split_channels=split_channels)
-        for pool in unlabelled or ()
-    ]
+    pools = open_pools(unlabelled, outputs=outputs, split_channels=split_channels)
     evaluation = run(
         open_clips(
             [clips],

@@ -29,6 +29,16 @@ def open_clips(
     return clips
 
 
+def open_pools(
+    pools: Sequence[Path] | None, *, outputs: Sequence[Path | None], split_channels: bool
+) -> list[Source]:
+    """Open each ``--unlabelled`` on its own, without reading its labels."""
+    return [
+        open_clips([pool], outputs=outputs, with_labels=False, split_channels=split_channels)
+        for pool in pools or ()
+    ]
+
+
 def protect_inputs(
     sources: Sequence[Path], recordings: Iterable[str], *, outputs: Iterable[Path | None]
 ) -> None:

@@ -37,7 +37,7 @@ def suggest(
     **extraction: Any,
 ) -> None:
     """List the clips most worth labelling next, and the labels that look wrong."""
-    from subtone.cli.inputs import open_clips
+    from subtone.cli.inputs import open_clips, open_pools
     from subtone.clips.write import TABLE_FORMATS, choose_format, write_table
     from subtone.labelling import suggest as suggestions
 
@@ -53,10 +53,7 @@ def suggest(
             split_channels=split_channels,
             column=column,
         ),
-        unlabelled=[
-            open_clips([pool], outputs=[output], with_labels=False, split_channels=split_channels)
-            for pool in unlabelled or ()
-        ],
+        unlabelled=open_pools(unlabelled, outputs=[output], split_channels=split_channels),
         features=features,
         seed=seed,
         utterance_seconds=utterance_seconds,

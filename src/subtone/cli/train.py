@@ -33,7 +33,7 @@ def train(
     **extraction: Any,
 ) -> None:
     """Train a model on clips, of which only a few need labels."""
-    from subtone.cli.inputs import open_clips
+    from subtone.cli.inputs import open_clips, open_pools
     from subtone.features.records import Status
     from subtone.model import training
 
@@ -45,10 +45,7 @@ def train(
             split_channels=split_channels,
             column=column,
         ),
-        unlabelled=[
-            open_clips([pool], outputs=[output], with_labels=False, split_channels=split_channels)
-            for pool in unlabelled or ()
-        ],
+        unlabelled=open_pools(unlabelled, outputs=[output], split_channels=split_channels),
         method=method,
         features=features,
         seed=seed,

@@ -75,5 +75,8 @@ def stream_features(clips: pd.DataFrame, extractor: Extractor) -> Iterator[pd.Da
 def stack_vectors(descriptions: Iterable[Description], width: int) -> Floats:
     """Return shape (descriptions, width), with NaN where there is no vector."""
     blank = np.full(width, np.nan, dtype=np.float32)
-    vectors = (blank if each.vector is None else each.vector for each in descriptions)
-    return np.fromiter(vectors, dtype=(np.float32, width))
+    # Unlike ``np.fromiter``, a bytearray does not touch the room that it reserves as it grows.
+    values = bytearray()
+    for each in descriptions:
+        values += (blank if each.vector is None else each.vector).tobytes()
+    return np.frombuffer(values, np.float32).reshape(-1, width)

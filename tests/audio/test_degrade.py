@@ -14,7 +14,7 @@ def decibels(samples, reference):
 
 def test_noise_is_added_at_the_ratio_asked_for():
     clean, rng = tone(200), np.random.default_rng(0)
-    for noise in (degrade.make_noise(RATE, rng), degrade.make_crowd(clean, rng)):
+    for noise in (degrade.make_noise(RATE, rng), degrade.make_crowd(clean, RATE, rng)):
         added = degrade.add_noise(clean, noise, snr=15) - clean
         assert decibels(added, clean) == pytest.approx(-15, abs=0.01)
 

@@ -24,11 +24,11 @@ def test_the_shortest_clips_and_lone_clicks_have_views(name):
         assert np.isfinite(view).all()
 
 
-def test_a_bounded_sample_gets_views_whatever_the_labels_and_however_the_table_grows():
-    def chosen(labelled):
-        return {row for row, names in enumerate(choose_views(labelled)) if names}
+def test_each_view_gets_a_bounded_sample_that_changes_little_as_the_table_grows():
+    def chosen(name, count):
+        return {row for row, names in enumerate(choose_views(count)) if name in names}
 
-    first = chosen(np.zeros(2000, bool))
-    assert len(first) == MOST_CLIPS
-    assert chosen(np.arange(2000) < 50) == first
-    assert len(chosen(np.zeros(2020, bool)) - first) <= 20
+    for name in VIEWS:
+        first = chosen(name, 2000)
+        assert len(first) == pytest.approx(MOST_CLIPS, rel=0.1)
+        assert len(chosen(name, 2020) - first) <= 20

@@ -27,11 +27,12 @@ def make_noise(length: int, rng: np.random.Generator) -> Samples:
     return (noise * gains).astype(np.float32)
 
 
-def make_crowd(samples: Samples, rng: np.random.Generator) -> Samples:
-    """Make the sound of a crowd from one voice, played backwards at several speeds."""
-    voices = (change_speed(samples[::-1], rng.uniform(0.7, 1.4)) for _ in range(5))
+def make_crowd(speech: Samples, length: int, rng: np.random.Generator) -> Samples:
+    """Make the sound of a crowd from one voice, played at several speeds at once."""
+    factors = np.exp(rng.uniform(-0.45, 0.45, rng.integers(3, 9)))
+    voices = (change_speed(speech, factor) for factor in factors)
     rolled = (np.roll(voice, rng.integers(len(voice))) for voice in voices)
-    return np.sum([np.resize(voice, len(samples)) for voice in rolled], axis=0)
+    return colour(np.sum([np.resize(voice, length) for voice in rolled], axis=0), rng, decibels=4)
 
 
 def reverberate(

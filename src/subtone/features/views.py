@@ -1,4 +1,4 @@
-"""Other takes on a clip: the same emotion in other words, another voice or another room.
+"""Other takes on a clip: the same emotion in other words, another voice or other surroundings.
 
 A learner that sees how the features move between a clip and its takes can learn to ignore
 those movements, and needs no labels to do so.
@@ -9,15 +9,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from subtone.arrays import Mask, Samples
+from subtone.arrays import Samples
 from subtone.audio import degrade
 from subtone.audio.signal import trim
 
-VERSION = 2
+VERSION = 3
 """Raised with any change to what a view does, so that caches notice."""
 
 MOST_CLIPS = 600
-"""More clips than this say little more about how features move."""
+"""For each view. More say little more about how features move."""
 
 
 def _first_half(samples: Samples) -> Samples:
@@ -36,24 +36,35 @@ def _other_voice(samples: Samples) -> Samples:
 
 
 def _other_room(samples: Samples) -> Samples:
-    """Apply at least one of noise, echo and a narrow band, in the order that the world does."""
+    """Add echo, noise or both, and hear them through another microphone."""
     rng = _seed_from(samples, "room")
-    applies = rng.random(3) < 0.3
-    applies[rng.choice(3, p=[0.3, 0.45, 0.25])] = True
-    echoing, noisy, narrow = applies
-    if echoing:
+    kind = rng.random()
+    if kind < 0.6:
         seconds, direct = rng.uniform(0.15, 0.8), rng.uniform(-3, 12)
         samples = degrade.reverberate(samples, rng, seconds=seconds, direct=direct)
-    if noisy:
-        crowd = rng.random() < 0.25
-        noise = degrade.make_crowd(samples, rng) if crowd else degrade.make_noise(len(samples), rng)
+    if kind > 0.45:
+        noise = degrade.make_noise(len(samples), rng)
         samples = degrade.add_noise(samples, noise, snr=rng.uniform(8, 25))
-    samples = degrade.colour(samples, rng, decibels=rng.uniform(0, 3))
-    if narrow:
-        samples = degrade.limit_band(
-            samples, low=rng.uniform(100, 400), high=rng.uniform(3000, 4500)
-        )
-    return degrade.compress(samples, step=rng.uniform(0.5, 3)) if rng.random() < 0.2 else samples
+    return degrade.colour(samples, rng, decibels=rng.uniform(0, 3))
+
+
+def _other_line(samples: Samples) -> Samples:
+    """Pass through a narrow band, and sometimes a codec."""
+    rng = _seed_from(samples, "line")
+    samples = degrade.limit_band(samples, low=rng.uniform(100, 400), high=rng.uniform(3000, 4500))
+    return degrade.compress(samples, step=rng.uniform(0.5, 3)) if rng.random() < 0.25 else samples
+
+
+def _in_a_crowd(samples: Samples) -> Samples:
+    rng = _seed_from(samples, "crowd")
+    crowd = degrade.make_crowd(trim(samples), len(samples), rng)
+    return degrade.add_noise(samples, crowd, snr=rng.uniform(10, 22))
+
+
+def _with_hiss(samples: Samples) -> Samples:
+    """Add the faint noise of a low recording level, or of few bits."""
+    rng = _seed_from(samples, "hiss")
+    return degrade.add_noise(samples, rng.standard_normal(len(samples)), snr=rng.uniform(20, 42))
 
 
 def _seed_from(samples: Samples, view: str) -> np.random.Generator:
@@ -66,13 +77,23 @@ VIEWS: Mapping[str, Callable[[Samples], Samples]] = {
     "second-half": _second_half,
     "other-voice": _other_voice,
     "other-room": _other_room,
+    "other-line": _other_line,
+    "in-a-crowd": _in_a_crowd,
+    "with-hiss": _with_hiss,
 }
+_FOR_EVERY_CLIP = ("first-half", "second-half", "other-voice")
+_IN_TURN = (("other-room", "with-hiss"), ("other-line", "in-a-crowd"))
+"""A clip gets one of these pairs, which keeps training on few clips quick."""
 
 
-def choose_views(labelled: Mask) -> Sequence[tuple[str, ...]]:
-    """Name the views to extract for each clip.
+def choose_views(count: int) -> Sequence[tuple[str, ...]]:
+    """Name the views to extract for each of ``count`` clips.
 
-    The choice ignores labels, and changes little as a table grows, so the cache keeps serving.
+    The choice changes little as a table grows, so the cache keeps serving.
     """
-    turns = np.random.default_rng(0).random(len(labelled)).argsort().argsort()
-    return [tuple(VIEWS) if turn < MOST_CLIPS else () for turn in turns]
+    lots, coins = np.random.default_rng(0).random((count, 2)).T
+    return [
+        (_FOR_EVERY_CLIP if turn < MOST_CLIPS else ())
+        + (_IN_TURN[round(coin)] if turn < len(_IN_TURN) * MOST_CLIPS else ())
+        for turn, coin in zip(lots.argsort().argsort(), coins, strict=True)
+    ]

@@ -160,7 +160,7 @@ def _spans(clips: pd.DataFrame) -> pd.MultiIndex:
 
 def _plan(clips: pd.DataFrame, *, with_views: bool, cut_unlabelled: bool) -> Iterator[Request]:
     labelled = clips["label"].notna().to_numpy()
-    views = choose_views(labelled) if with_views else [()] * len(clips)
+    views = choose_views(len(clips)) if with_views else [()] * len(clips)
     share = max(1, MOST_UTTERANCES_WITH_VIEWS // max(1, int((~labelled).sum())))
     for request in make_requests(clips, utterances_with_views=share):
         has_label = bool(labelled[request.row])

@@ -10,18 +10,18 @@ from sklearn.utils import gen_batches
 from subtone.arrays import Floats, Integers, View
 from subtone.learn.guided.scripts import find_scripts
 
-DIMENSIONS = 512
+DIMENSIONS = 1024
 MOST_CLIPS = 2000
 """A sample of this many sets the axes."""
-MOST_MOVES = 2400
+MOST_MOVES = 4200
 ROWS_AT_ONCE = 512
 
 REACH = 2
 """In ranges of a column. One that barely varied in training must not outvote the rest later."""
 WORD_WEIGHT = 0.5
 """Of a column that is not the teacher's."""
-FLOOR = 0.0015
-"""A direction is halved in power if views move this share of the clips' variance along it."""
+FLOOR = 0.001
+"""A direction is halved in power if this share of a view's movement lies along it."""
 
 
 @dataclass(frozen=True)
@@ -94,12 +94,16 @@ def _gather_moves(
     gains: Floats,
     rng: np.random.Generator,
 ) -> Floats:
-    """Stack the steps from clips to their views, scaled so that each view counts alike."""
+    """Stack the steps from clips to their views, each view's with a total square of 1.
+
+    So a faint corruption, which moves clips little, is ignored as thoroughly as a loud one.
+    """
     moves = [np.zeros((0, X.shape[1]), np.float32)]
     for view in views.values():
         some = rng.permutation(len(view.rows))[: MOST_MOVES // len(views)]
         steps = view.X[some].clip(*bounds) - X[view.rows[some]].clip(*bounds)
-        moves.append(steps * (gains / max(len(some), 1) ** 0.5))
+        steps *= gains
+        moves.append(steps / (np.linalg.norm(steps) or 1))
     return np.concatenate(moves, dtype=np.float32)
 
 

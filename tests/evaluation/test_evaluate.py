@@ -14,13 +14,14 @@ from subtone.evaluation import runs
 @pytest.fixture
 def trainings(monkeypatch):
     """The clip tables that models are fitted on."""
-    seen, fit_model = [], runs.fit_model
+    seen, fit_models = [], runs.fit_models
 
-    def spy(dataset, **options):
-        seen.append(dataset.clips)
-        return fit_model(dataset, **options)
+    def spy(datasets, **options):
+        datasets = list(datasets)
+        seen.extend(dataset.clips for dataset in datasets)
+        return fit_models(datasets, **options)
 
-    monkeypatch.setattr(runs, "fit_model", spy)
+    monkeypatch.setattr(runs, "fit_models", spy)
     monkeypatch.setattr(runs, "count_cores", lambda: 1)
     return seen
 

@@ -182,11 +182,13 @@ def test_confidence_is_calibrated_on_other_speakers():
     assert np.mean(errors) < 8
 
 
-def test_views_teach_what_to_ignore():
+@pytest.mark.parametrize("strength", [1, 0.02])
+def test_views_teach_what_to_ignore_however_faint(strength):
     world = World(0)
     corpus, (X, truth) = world.corpus(), world.test_set(CLASSES)
     room = 2 * (world.classes[0] - world.classes[1]) + world.rng.normal(size=VOICE + WORDS)
-    views = {"room": View(np.arange(CLIPS), corpus.X + world.rng.random((CLIPS, 1)) * room)}
+    moves = strength * world.rng.random((CLIPS, 1)) * room
+    views = {"room": View(np.arange(CLIPS), corpus.X + moves)}
     plain, taught = corpus.fit(), corpus.fit(views=views)
     assert uar(truth, plain.predict(X + room)) < uar(truth, plain.predict(X)) - 15
     assert uar(truth, taught.predict(X + room)) > uar(truth, taught.predict(X)) - 3
@@ -279,3 +281,15 @@ def test_a_huge_pool_is_sampled_and_every_label_is_kept(monkeypatch):
         learner.label_distributions_.argmax(axis=1)[used >= 0], used[used >= 0]
     )
     assert "A random 200" in learner.decisions_[0]
+
+
+def test_a_warm_start_reuses_the_space_and_changes_no_result():
+    world = World(0)
+    corpus, other = world.corpus(), world.corpus()
+    fewer = np.where(np.arange(CLIPS) < 12, corpus.y, -1)
+    warm = GuidedClassifier(warm_start=True, random_state=0).fit(corpus.X, corpus.y)
+    (first,) = warm.spaces_.values()
+    for X, is_reused in ((corpus.X, True), (other.X, False)):
+        cold = GuidedClassifier(random_state=0).fit(X, fewer)
+        np.testing.assert_array_equal(warm.fit(X, fewer).coef_, cold.coef_)
+        assert (next(iter(warm.spaces_.values())) is first) == is_reused

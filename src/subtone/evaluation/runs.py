@@ -1,16 +1,19 @@
 """Training on a fold and predicting its test clips, many times and side by side."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from subtone.arrays import Floats, Mask
 from subtone.evaluation.findings import ALL, Setting
 from subtone.evaluation.splits import Fold, keep_labels
-from subtone.features.parallel import in_order, thread_pool
+from subtone.features.parallel import thread_pool
 from subtone.learn.registry import make_learner
 from subtone.model.dataset import Dataset
-from subtone.model.training import fit_model
+from subtone.model.model import Model
+from subtone.model.training import fit_models
 from subtone.progress import track
 from subtone.runtime import count_cores
 
@@ -26,6 +29,7 @@ class Run(NamedTuple):
 
 Outcomes = dict[Setting, Floats]
 """The test clips' probabilities, with and without adapting."""
+_Finished = Iterable[tuple[Run, Outcomes]]
 
 
 @dataclass(frozen=True)
@@ -44,24 +48,46 @@ class Runner:
     def run_all(
         self, runs: Sequence[Run], *, workers: int | None
     ) -> Iterator[tuple[Run, Outcomes]]:
+        """Runs of one method on one fold go together, to share the work that needs no labels."""
+        series: dict[tuple[str, bool, str], list[Run]] = {}
+        for run in runs:
+            key = run.training.method, run.training.labels_alone, run.fold.name
+            series.setdefault(key, []).append(run)
         room = max(1, MOST_BYTES_SIDE_BY_SIDE // self.dataset.X.nbytes)
         threads = min(workers or count_cores(), room)
-        done: Iterator[Outcomes]
+        done: Iterator[_Finished]
         # A method with a device trains in PyTorch, which takes all cores for one run.
         if threads == 1 or any("device" in make_learner(name).get_params() for name in self.params):
-            done = map(self._run, runs)
+            done = map(self._run_series, series.values())
         else:
-            done = self._side_by_side(runs, threads)
-        return zip(runs, track(done, "Training", total=len(runs)), strict=True)
+            done = self._side_by_side(list(series.values()), threads)
+        return track(chain.from_iterable(done), "Training", total=len(runs))
 
-    def _side_by_side(self, runs: Sequence[Run], threads: int) -> Iterator[Outcomes]:
-        with thread_pool(threads) as pool:
-            yield from in_order((pool.submit(self._run, run) for run in runs), ahead=len(runs))
+    def _side_by_side(self, series: list[list[Run]], threads: int) -> Iterator[_Finished]:
+        stopped = threading.Event()  # Ctrl-C must not wait for the rest of a series.
 
-    def _run(self, run: Run) -> Outcomes:
-        method, test = run.training.method, run.fold.test
-        shown, params = self._training_set(run), self.params[method]
-        model = fit_model(shown, method=method, params=params, seed=self.seed, device=self.device)
+        def finish(runs: list[Run]) -> _Finished:
+            return list(takewhile(lambda _: not stopped.is_set(), self._run_series(runs)))
+
+        try:
+            with thread_pool(threads) as pool:
+                yield from pool.map(finish, series)
+        finally:
+            stopped.set()
+
+    def _run_series(self, runs: list[Run]) -> _Finished:
+        method = runs[0].training.method
+        models = fit_models(
+            map(self._training_set, runs),
+            method=method,
+            params=self.params[method],
+            seed=self.seed,
+            device=self.device,
+        )
+        return ((run, self._test(run, model)) for run, model in zip(runs, models, strict=True))
+
+    def _test(self, run: Run, model: Model) -> Outcomes:
+        test = run.fold.test
         outcomes = {}
         for adapt in (True, False) if self.adapt else (False,):
             rows = self._with_company(test) if adapt else test

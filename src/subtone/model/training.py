@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -101,6 +101,21 @@ def fit_model(
     """Train on the usable clips of a dataset."""
     dataset = _usable(dataset)
     learner = fit_learner(dataset, method=method, params=params, seed=seed, device=device)
+    return _make_model(dataset, learner, method, params, seed)
+
+
+def fit_models(
+    datasets: Iterable[Dataset], *, method: str, params: Mapping[str, Any], seed: int, device: str
+) -> Iterator[Model]:
+    """Do ``fit_model`` on each. If only their labels differ, work that needs none is shared."""
+    learner = make_learner(method, params, random_state=seed, device=device, warm_start=True)
+    for dataset in map(_usable, datasets):
+        yield _make_model(dataset, _fit(learner, dataset), method, params, seed)
+
+
+def _make_model(
+    dataset: Dataset, learner: Learner, method: str, params: Mapping[str, Any] | None, seed: int
+) -> Model:
     clips, X, speakers = dataset.clips, dataset.X, _speaker_codes(dataset)
     counts = clips["label"].value_counts().sort_index()
     classifier = Classifier(
@@ -132,12 +147,13 @@ def fit_learner(
     device: str = "auto",
 ) -> Learner:
     """Fit a method's estimator. Its classes number the labels in sorted order."""
-    dataset = _usable(dataset)
+    return _fit(make_learner(method, params, random_state=seed, device=device), _usable(dataset))
+
+
+def _fit(learner: Learner, dataset: Dataset) -> Learner:
     check_labels(dataset.clips)
-    teacher_columns = dataset.features.teacher_columns()
-    learner = make_learner(
-        method, params, random_state=seed, device=device, teacher_columns=teacher_columns
-    )
+    if getattr(learner, "teacher_columns", ()) is None:
+        learner.set_params(teacher_columns=dataset.features.teacher_columns())
     # Numbering the classes here keeps one that is named "-1" from being taken as unlabelled.
     classes = pd.factorize(dataset.clips["label"], sort=True)[0]
     return learner.fit(dataset.X, classes, groups=dataset.clips.get("speaker"), views=dataset.views)

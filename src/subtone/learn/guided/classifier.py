@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+import joblib
 import numpy as np
 from sklearn.utils import check_random_state
 
@@ -11,7 +12,7 @@ from subtone.errors import UsageError
 from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.graph import Graph
 from subtone.learn.guided.lesson import Lesson, learn
-from subtone.learn.guided.space import find_space
+from subtone.learn.guided.space import Space, find_space
 from subtone.learn.guided.trust import Trust
 
 EXTENTS = {
@@ -21,7 +22,7 @@ EXTENTS = {
 }
 
 LARGEST_POOL = 30_000
-"""About 60 clips for each axis of the space. It bounds the memory that fitting takes."""
+"""About 30 clips for each axis of the space. It bounds the memory that fitting takes."""
 
 
 class GuidedClassifier(Learner):
@@ -37,6 +38,8 @@ class GuidedClassifier(Learner):
     teacher_columns : sequence of int, optional
         The columns that carry voice and prosody. The others are taken to carry the words: they
         count half, and reveal repeated sentences. By default there are no others.
+    warm_start : bool
+        Keep the space, for a next fit that differs only in its labels. No result changes.
     random_state : int, optional
 
     Attributes
@@ -58,14 +61,20 @@ class GuidedClassifier(Learner):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "teacher_columns": ["array-like", None],
+        "warm_start": ["boolean"],
         "random_state": ["random_state"],
     }
     uses_views = True
 
     def __init__(
-        self, *, teacher_columns: Sequence[int] | None = None, random_state: int | None = None
+        self,
+        *,
+        teacher_columns: Sequence[int] | None = None,
+        warm_start: bool = False,
+        random_state: int | None = None,
     ) -> None:
         self.teacher_columns = teacher_columns
+        self.warm_start = warm_start
         self.random_state = random_state
 
     def _fit(self, X: Floats, y: Integers, speakers: Integers, views: Mapping[str, View]) -> None:
@@ -74,7 +83,7 @@ class GuidedClassifier(Learner):
             raise UsageError(f"teacher_columns must list columns from 0 to {X.shape[1] - 1}.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         self.rows_ = rows = _bound_pool(y, seed)
-        space = find_space(X, views=views, teacher_columns=columns, rows=rows, seed=seed)
+        space = self._find_space(X, views=views, teacher_columns=columns, rows=rows, seed=seed)
         lesson = learn(space, y[rows], speakers[rows], seed=seed)
         self.bounds_ = space.bounds
         self.coef_ = (space.basis @ lesson.student.weights).T.astype(np.float64)
@@ -84,6 +93,14 @@ class GuidedClassifier(Learner):
         if len(rows) < len(y):
             self.decisions_.append(f"A random {LARGEST_POOL:,} of the unlabelled clips were used.")
         self.decisions_ += _explain(lesson, y[rows])
+
+    def _find_space(self, X: Floats, **given: Any) -> Space:
+        if not self.warm_start:
+            return find_space(X, **given)
+        key = joblib.hash((X, given))
+        if key not in getattr(self, "spaces_", ()):
+            self.spaces_ = {key: find_space(X, **given)}
+        return self.spaces_[key]
 
     def _export(self) -> bytes:
         graph = Graph(self.n_features_in_)

@@ -34,10 +34,7 @@ def long_recordings(corpus: pd.DataFrame, model: Path, folder: Path) -> None:
 
 def many_files(corpus: pd.DataFrame, model: Path, folder: Path, *, most: int, only: str) -> None:
     features = ("--features", subtone.load(model).features.name)
-    files = material.write_variants(corpus, folder / "many", count=most, seconds=0.5)
-    rows = corpus.iloc[[index % len(corpus) for index in range(most)]].reset_index(drop=True)
-    few_labels = rows["label"].where(rows.groupby("label").cumcount() < 15)
-    clips = rows[["speaker"]].assign(file=files, label=few_labels)
+    clips = material.write_variants(corpus, folder / "many", count=most)
     for count in (most // 10, most):
         table, cache, size = folder / "clips.csv", folder / f"cache-{count}", f"{count:,} files"
         clips.head(count).to_csv(table, index=False)

@@ -115,8 +115,7 @@ def cold(bench: Bench) -> Iterator[Row]:
 
 def train(bench: Bench) -> Iterator[Row]:
     clips, table = bench.clips, bench.folder / "clips.csv"
-    few_labels = clips["label"].where(clips.groupby("label").cumcount() < 15)
-    clips.assign(label=few_labels).to_csv(table, index=False)
+    material.keep_few_labels(clips).to_csv(table, index=False)
     ours = run(SUBTONE, "train", table, "-o", "out.subtone", cores=2)
     experiment = nkululeko.configure(clips, bench.folder / "train", features="whisper")
     theirs = run(*nkululeko.command("nkululeko", "--config", experiment), cores=2)

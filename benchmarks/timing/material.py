@@ -38,16 +38,21 @@ def write_recording(clips: pd.DataFrame, folder: Path, *, minutes: float) -> Non
     write_wav(folder / "recording.wav", blocks())
 
 
-def write_variants(clips: pd.DataFrame, folder: Path, *, count: int, seconds: float) -> list[Path]:
-    """Write many short files, no two alike, each from about the middle of a clip."""
+def write_variants(clips: pd.DataFrame, folder: Path, *, count: int) -> pd.DataFrame:
+    """Write many files of half a second, no two alike, and return a table with a few labels."""
     sources = [read(Path(path)) for path in clips["path"]]
-    size, rng = round(seconds * RATE), np.random.default_rng(0)
+    size, rng = RATE // 2, np.random.default_rng(0)
     files = [folder / f"{index // 1000:03}" / f"{index:06}.wav" for index in range(count)]
     for file, source in zip(files, itertools.cycle(sources)):
         file.parent.mkdir(parents=True, exist_ok=True)
         start = max(0, (len(source) - size) // 2 + rng.integers(-RATE // 4, RATE // 4))
         write_wav(file, [source[start : start + size] * rng.uniform(0.5, 1)])
-    return files
+    rows = clips.iloc[np.arange(count) % len(clips)].reset_index(drop=True)
+    return keep_few_labels(rows[["label", "speaker"]].assign(file=files))
+
+
+def keep_few_labels(clips: pd.DataFrame, per_class: int = 15) -> pd.DataFrame:
+    return clips.assign(label=clips["label"].where(clips.groupby("label").cumcount() < per_class))
 
 
 def write_wav(path: Path, blocks: Iterable[Samples]) -> None:

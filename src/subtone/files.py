@@ -14,6 +14,8 @@ from subtone.errors import SubtoneError, UsageError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+DRAFT_PREFIX = ".subtone-"
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("SUBTONE_CACHE") or user_cache_path("subtone"))
@@ -27,7 +29,7 @@ def atomic_write(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
     also survives a power cut.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".subtone-{os.urandom(8).hex()}{target.suffix}")
+    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -104,3 +105,18 @@ def test_the_cache_can_be_shown_and_cleared(speech, run):
     assert "entries  3" in run("cache", "show").stdout
     run("cache", "clear")
     assert "entries  0" in run("cache", "show").stdout
+
+
+def test_clearing_takes_entries_and_abandoned_drafts_but_no_other_file(tmp_path):
+    cache = Cache()
+    (tmp_path / "elsewhere").mkdir()
+    cache.folder.parent.mkdir()
+    cache.folder.symlink_to(tmp_path / "elsewhere")
+    cache.put("key", np.ones(3))
+    (shard,) = cache.folder.iterdir()
+    kept = {cache.folder / "mine.csv", shard / "mine.csv", shard / ".subtone-being-written"}
+    for path in (*kept, abandoned := shard / ".subtone-abandoned"):
+        path.touch()
+    os.utime(abandoned, (0, 0))
+    cache.clear()
+    assert {path for path in cache.folder.glob("**/*") if path.is_file()} == kept

@@ -4,7 +4,8 @@ import hashlib
 import logging
 import os
 import random
-import shutil
+import re
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,13 +16,18 @@ import numpy as np
 
 from subtone.arrays import Floats
 from subtone.errors import SubtoneError, UsageError
-from subtone.files import atomic_write, cache_folder
+from subtone.files import DRAFT_PREFIX, atomic_write, cache_folder
 
 DEFAULT_GIGABYTES = 10.0
 SHARDS = 256
 BLOCK = 4096
 SLACK = 0.05
 """The share of a shard's limit that is written, on average, between two looks at its size."""
+ABANDONED_SECONDS = 3600
+"""A draft this old was left by a process that ended mid-write."""
+
+# SUBTONE_CACHE may name a folder that also holds the user's files.
+_ENTRY = re.compile(r"[0-9a-f]{30}")
 
 log = logging.getLogger(__name__)
 
@@ -73,11 +79,16 @@ class Cache:
             self._prune(path.parent)
 
     def usage(self) -> Usage:
-        sizes = [size for shard in self.folder.glob("*") for _, size, _ in _list(shard)]
+        sizes = [size for _, size, _ in self._list_all()]
         return Usage(len(sizes), sum(sizes))
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        for _, _, path in self._list_all():
+            Path(path).unlink(missing_ok=True)
+
+    def _list_all(self) -> Iterator[tuple[float, int, str]]:
+        for shard in range(SHARDS):
+            yield from _list(self.folder / f"{shard:02x}")
 
     def _locate(self, key: str) -> Path:
         name = hashlib.sha256(key.encode()).hexdigest()
@@ -94,10 +105,10 @@ class Cache:
 
 def _read_limit() -> int:
     setting = os.environ.get("SUBTONE_CACHE_GB") or DEFAULT_GIGABYTES
-    try:
-        return int(float(setting) * 1e9)
-    except (ValueError, OverflowError):
-        raise UsageError(f"SUBTONE_CACHE_GB must be a number, not {setting!r}.") from None
+    with suppress(ValueError, OverflowError):
+        if (limit := int(float(setting) * 1e9)) >= 0:
+            return limit
+    raise UsageError(f"SUBTONE_CACHE_GB must be a number from 0, not {setting!r}.")
 
 
 def _checksum(key: str, values: bytes) -> bytes:
@@ -114,4 +125,6 @@ def _list(shard: Path) -> Iterator[tuple[float, int, str]]:
         for entry in entries:
             with suppress(OSError):
                 status = entry.stat()
-                yield status.st_mtime, _on_disk(status.st_size), entry.path
+                is_old = time.time() - status.st_mtime > ABANDONED_SECONDS
+                if _ENTRY.fullmatch(entry.name) or (is_old and entry.name.startswith(DRAFT_PREFIX)):
+                    yield status.st_mtime, _on_disk(status.st_size), entry.path

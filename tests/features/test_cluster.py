@@ -1,11 +1,14 @@
 import os
 import signal
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import subtone
 from subtone.errors import SubtoneError
+from subtone.features.cluster import BYTES_PER_TASK, _share_out
+from subtone.features.records import Request
 
 distributed = pytest.importorskip("distributed")
 
@@ -37,3 +40,11 @@ def test_a_worker_that_dies_loses_and_doubles_no_clip(cluster, speech, model, mo
 def test_an_address_that_is_no_scheduler_is_a_clear_error(speech):
     with pytest.raises(SubtoneError, match="The Dask cluster at nonsense:// failed"):
         subtone.extract(speech, features="is09", scheduler="nonsense://")
+
+
+def test_a_long_recording_ends_its_task(speech, tmp_path):
+    long = tmp_path / "long.wav"
+    long.write_bytes(bytes(BYTES_PER_TASK))
+    paths = [long, long, *map(Path, speech["file"][:4]), tmp_path / "missing.wav"]
+    requests = (Request(row, path) for row, path in enumerate(paths))
+    assert [len(chunk) for chunk in _share_out(requests, most=3)] == [1, 1, 3, 2]

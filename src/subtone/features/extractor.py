@@ -84,7 +84,7 @@ class Extractor:
             raise UsageError(
                 f"Utterances can be cut at 1 to {UTTERANCE_SECONDS:g} s, not {seconds}."
             )
-        if self.device != "auto" and not self.scheduler:
+        if self.device != "auto" and not (self.scheduler and self.device == "cuda"):
             resolve_device(self.device)
 
     @property

@@ -143,3 +143,9 @@ def test_with_no_network_only_a_model_that_carries_its_encoder_predicts(speech, 
     assert "--weights" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert f",{model.predict(speech['file'][0])['label'][0]}," in done.stdout
+
+
+def test_asking_for_int8_means_the_cpu_even_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr("subtone.runtime._cuda_works", lambda: True)
+    assert Whisper(NAME, EncoderOptions()).precision == "float16"
+    assert Whisper(NAME, EncoderOptions(precision="int8")).precision == "int8"

@@ -20,6 +20,10 @@ from subtone.learn.base import UNLABELLED, Learner
 from subtone.learn.registry import make_learner
 from subtone.learn.ssae import LEARNING_RATES, UNITS
 from subtone.learn.tuning import Setting
+from subtone.runtime import resolve_device
+
+WORKERS_ON_A_GPU = 4
+"""Each process keeps a context of its own in the GPU's memory."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +146,10 @@ class Study:
         return Trial(key, partial(work, seed, settings))
 
     def _outcomes(self, trials: list[Trial], description: str) -> list[Any]:
-        return run_trials(trials, self.folder, description, workers=self.effort.workers)
+        workers = self.effort.workers
+        if workers is None and resolve_device(self.effort.device) == "cuda":
+            workers = WORKERS_ON_A_GPU
+        return run_trials(trials, self.folder, description, workers=workers)
 
     def _prepare(self, condition: Condition) -> tuple[_Job, Setting]:
         """Return a condition's job, and all that its outcomes depend on."""

@@ -1,6 +1,7 @@
 """The ``whisper-*`` feature sets."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 PRECISIONS = {"cpu": ("int8", "float32"), "cuda": ("float16", "float32")}  # The default first.
 CLIPS_PER_GPU_BATCH = 128
 
+log = logging.getLogger(__name__)
+
 
 class Whisper(FeatureSet):
     """Every layer of the encoder, run on the clip's own length and pooled over time."""
@@ -37,13 +40,18 @@ class Whisper(FeatureSet):
         self.teacher_columns = range(len(self.columns) - count_word_columns(size))
 
         self._checkpoint = Checkpoint(name, Path(options.weights) if options.weights else None)
-        self._device = resolve_device(options.device)
+        needs_cpu = options.precision == "int8" or bool(options.graph)
+        self._device = resolve_device(
+            "cpu" if options.device == "auto" and needs_cpu else options.device
+        )
         self.precision = options.precision or PRECISIONS[self._device][0]
         if self.precision not in PRECISIONS[self._device]:
             choices = " or ".join(PRECISIONS[self._device])
             raise UsageError(f"On the device {self._device}, the precision is {choices}.")
         self._carried = options.graph
         if self._carried:
+            if self.precision != "int8":
+                log.warning("The encoder that the model carries always runs on the CPU, in int8.")
             # Whatever the graph says of itself, its vectors must not pass for ours in the cache.
             self.precision = f"carried-{hashlib.sha256(self._carried).hexdigest()}"
         elif self._device == "cuda":

@@ -1,6 +1,6 @@
 """Time each command and method on a small and a large input, with features cached. Needs Linux.
 
-    python -m benchmarks.commands CLIPS [--sizes 200 5000] [--only WORD]
+    python -m benchmarks.commands CLIPS [--sizes 200 2000] [--only WORD]
 
 CLIPS is a table of short recordings, with labels and speakers. ``benchmarks.speed`` times the
 making of features, which would hide everything else here.
@@ -16,6 +16,8 @@ from benchmarks.timing.processes import SUBTONE, run
 from subtone.learn.registry import METHODS
 from subtone.runtime import count_cores
 
+CLIPS_PER_LABEL = 20
+"""Of each class, so that the labels grow with the input."""
 JOBS = [
     *(f"train CLIPS --method {method} -o new.subtone" for method in METHODS),
     "predict MODEL CLIPS -o out.csv",
@@ -41,7 +43,7 @@ def time_job(job: str, clips: Path, model: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 5000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
     parser.add_argument("--only", default="", help="Run only the commands that hold this word.")
     arguments = parser.parse_args()
     corpus = subtone.read_clips(arguments.clips).sample(frac=1, random_state=0)
@@ -50,7 +52,9 @@ def main() -> None:
         clips = material.write_variants(corpus, Path(scratch, "many"), count=max(arguments.sizes))
         tables = {size: Path(scratch, f"{size}.csv") for size in arguments.sizes}
         for size, table in tables.items():
-            clips.head(size).to_csv(table, index=False)
+            material.keep_few_labels(clips.head(size), size // CLIPS_PER_LABEL).to_csv(
+                table, index=False
+            )
             time_job("train CLIPS --no-check-speech -o MODEL", table, model)  # Fills the cache.
         print("| Command |", *(f"{size:,} clips, s |" for size in tables))
         print("|---|" + "--:|" * len(tables))

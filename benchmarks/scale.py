@@ -34,7 +34,7 @@ def long_recordings(corpus: pd.DataFrame, model: Path, folder: Path) -> None:
 
 def many_files(corpus: pd.DataFrame, model: Path, folder: Path, *, most: int, only: str) -> None:
     features = ("--features", subtone.load(model).features.name)
-    clips = material.write_variants(corpus, folder / "many", count=most)
+    clips = material.keep_few_labels(material.write_variants(corpus, folder / "many", count=most))
     for count in (most // 10, most):
         table, cache, size = folder / "clips.csv", folder / f"cache-{count}", f"{count:,} files"
         clips.head(count).to_csv(table, index=False)

@@ -142,7 +142,9 @@ def latency(bench: Bench) -> Iterator[Row]:
     yield Row("subtone --help", "", f"{seconds * 1000:.0f} ms")
     model = subtone.load(bench.model)
     samples = read(bench.long / "recording.wav", end=3)
-    turns = timeit.repeat(lambda: model.predict_signal(samples, RATE), number=1, repeat=30)
+    turns = timeit.repeat(
+        lambda: model.predict_signal(samples, RATE, device="cpu"), number=1, repeat=30
+    )
     yield Row("warm predict_signal of 3 s", "", f"{statistics.median(turns) * 1000:.0f} ms")
 
 

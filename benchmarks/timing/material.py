@@ -39,7 +39,7 @@ def write_recording(clips: pd.DataFrame, folder: Path, *, minutes: float) -> Non
 
 
 def write_variants(clips: pd.DataFrame, folder: Path, *, count: int) -> pd.DataFrame:
-    """Write many files of half a second, no two alike, and return a table with a few labels."""
+    """Write many files of half a second, no two alike, and return their table."""
     sources = [read(Path(path)) for path in clips["path"]]
     size, rng = RATE // 2, np.random.default_rng(0)
     files = [folder / f"{index // 1000:03}" / f"{index:06}.wav" for index in range(count)]
@@ -48,7 +48,7 @@ def write_variants(clips: pd.DataFrame, folder: Path, *, count: int) -> pd.DataF
         start = max(0, (len(source) - size) // 2 + rng.integers(-RATE // 4, RATE // 4))
         write_wav(file, [source[start : start + size] * rng.uniform(0.5, 1)])
     rows = clips.iloc[np.arange(count) % len(clips)].reset_index(drop=True)
-    return keep_few_labels(rows[["label", "speaker"]].assign(file=files))
+    return rows[["label", "speaker"]].assign(file=files)
 
 
 def keep_few_labels(clips: pd.DataFrame, per_class: int = 15) -> pd.DataFrame:

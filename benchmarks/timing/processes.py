@@ -34,6 +34,7 @@ def run(*command: object, cores: int = 1, watch: bool = False, cache: Path | Non
         with contextlib.suppress(FileExistsError):
             (cache / "encoders").symlink_to(cache_folder() / "encoders")
         settings = dict.fromkeys(THREAD_SETTINGS, str(cores)) | {"SUBTONE_CACHE": str(cache)}
+        settings["CUDA_VISIBLE_DEVICES"] = ""
         began, spent = time.perf_counter(), _children_cpu_seconds()
         process = subprocess.Popen(
             ["taskset", "--cpu-list", ",".join(map(str, allowed)), *map(str, command)],

@@ -49,11 +49,18 @@ def make_cases(
             others = _some(pool & ~large, round((pool & large).sum() * (1 - share) / share), rng)
             rows = (labels != UNLABELLED) | (pool & large) | others
             yield f"Pool {share:.0%} {name}", replace(usual, rows=rows, y=labels)
+    nobody = np.full(len(y), UNKNOWN_SPEAKER)
+    yield (
+        "Pool 90% the largest class, no `speaker`",
+        replace(usual, rows=rows, y=labels, speakers=nobody),
+    )
     merged = renamed(np.maximum(rng.permutation(classes) - 3, 0))
     yield "Four emotions as one class", merged
 
     few = {5: 2, 15: 4}[budget]  # A speaker has only about eight clips of a class.
     yield "Each speaker shows one emotion", only(_one_class_each(corpus, train, rng), few)
+    fewest = {5: 1, 15: 2}[budget]
+    yield "One emotion each, and 1 or 2 labels", only(_one_class_each(corpus, train, rng), fewest)
     complete = [s for s in np.unique(speakers[train]) if len({*truth[speakers == s]}) == classes]
     yield "One speaker in all", only(speakers == rng.choice(complete), few)
     yield "Every clip has its own speaker", replace(usual, speakers=np.arange(len(y)))
@@ -61,12 +68,15 @@ def make_cases(
     yield "Half of `speaker` is blank", replace(usual, speakers=blanked)
 
     yield "No unlabelled clips", replace(usual, rows=y >= 0)
+    yield "Pool of 20 clips", replace(usual, rows=(y >= 0) | _some(train & (y < 0), 20, rng))
+    three = train & np.isin(truth, rng.permutation(classes)[:3])
+    yield "Pool of three emotions", replace(usual, rows=(y >= 0) | three)
     yield "Pool from another corpus", replace(usual, rows=y >= 0, with_foreign=True)
     yield "Labels lack three emotions", renamed(np.maximum(rng.permutation(classes) - 3, -1))
     wrong = _some(y >= 0, round(classes * budget / 10), rng)
     slips = np.where(wrong, (y + rng.integers(1, classes, len(y))) % classes, y)
     yield "One label in ten is wrong", replace(usual, y=slips)
-    yield "1 or 2 labels per class", only(train, {5: 1, 15: 2}[budget])
+    yield "1 or 2 labels per class", only(train, fewest)
     pair = renamed(np.maximum(np.random.default_rng(draw).permutation(classes) - classes + 2, -1))
     yield "Two classes", replace(pair, rows=train & (pair.truth >= 0))
 

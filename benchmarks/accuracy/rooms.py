@@ -1,6 +1,7 @@
 """UAR at 15 labels per class when the held-back folds' test clips are degraded.
 
-None of these degradations is made by the code that makes the training views.
+White noise is a louder form of the hiss in the training views. The other degradations are not made
+by the code that makes those.
 """
 
 import tempfile
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy import signal
 
 from benchmarks.accuracy.corpus import SEED, Corpus, Tally, space_of
+from benchmarks.sounds import hum
 from subtone.arrays import Floats, Samples
 from subtone.audio import RATE
 from subtone.audio.decode import read
@@ -38,6 +40,18 @@ def echo(samples: Samples, rng: np.random.Generator) -> Floats:
     response *= 10 ** (-3 / 20) / np.linalg.norm(response)
     response[0] = 1
     return signal.fftconvolve(samples, response)[: len(samples)]
+
+
+def machinery(length: int, rng: np.random.Generator) -> Floats:
+    """Make a motor's hum, and as much of things that knock and ring about five times a second."""
+    time = np.arange(RATE // 10) / RATE
+    ring = np.sin(2 * np.pi * rng.uniform(300, 5000, (6, 1)) * time).sum(axis=0) * np.exp(
+        -50 * time
+    )
+    knocks = np.bincount(rng.integers(length, size=5 * length // RATE + 1), minlength=length)
+    return sum(
+        each / each.std() for each in (hum(length, rng), signal.fftconvolve(knocks, ring, "same"))
+    )
 
 
 def telephone(samples: Samples) -> Floats:
@@ -69,6 +83,7 @@ def make_conditions(other: Corpus) -> dict[str, Callable[[Samples], Floats]]:
         f"Reverberation, {ECHO_SECONDS} s": lambda x: echo(x, rng),
         "Telephone": telephone,
         "Opus, 8 kbit/s": opus,
+        f"Hum and clatter, {SNR} dB": lambda x: add_noise(x, machinery(len(x), rng), snr=SNR),
     }
 
 

@@ -68,8 +68,13 @@ def lopsided(world, share):
     return world.corpus(truth=truth, labels=[12, 5, 5, 5])
 
 
-def one_class_each(world):
-    return world.corpus(speakers=np.arange(CLIPS) % 12)
+def one_class_each(world, labels=5):
+    return world.corpus(speakers=np.arange(CLIPS) % 12, labels=labels)
+
+
+def tiny_pool(world):
+    corpus = world.corpus(labels=1)
+    return Corpus(corpus.X[:16], corpus.y[:16], corpus.speakers[:16])
 
 
 def partly_blank(world):
@@ -102,6 +107,8 @@ CASES = {
     "a speaker a clip": (lambda world: replace(world.corpus(), speakers=np.arange(CLIPS)), 10),
     "one speaker": (lambda world: world.corpus(speakers=np.zeros(CLIPS, int)), 0),
     "one class a speaker": (one_class_each, -1),
+    "one class a speaker, one label": (lambda world: one_class_each(world, labels=1), -1),
+    "tiny pool": (tiny_pool, -1),
     "60% one class": (lambda world: lopsided(world, 0.6), 0),
     "90% one class": (lambda world: lopsided(world, 0.9), -1),
     "foreign pool": (foreign_pool, -1),

@@ -16,7 +16,7 @@ from subtone.learn.guided.space import Space, find_space
 from subtone.learn.guided.trust import Trust
 
 EXTENTS = {
-    Trust.NONE: "not trusted",
+    Trust.NONE: "trusted little or not at all",
     Trust.STEADY: "trusted where the labels alone agree",
     Trust.ALL: "trusted fully",
 }
@@ -53,8 +53,8 @@ class GuidedClassifier(Learner):
     label_distributions_ : array of shape (rows, classes)
         Their real and soft labels.
     trust_ : {"none", "steady", "all"}
-        Which unlabelled rows the student learned from. Steady ones are those on which the teacher
-        agrees with the labels alone.
+        Which unlabelled rows the student mainly learned from. Steady ones are those on which the
+        teacher agrees with the labels alone.
     decisions_ : list of str
         What training chose, in words.
     """
@@ -127,7 +127,7 @@ def _explain(lesson: Lesson, y: Integers) -> Iterator[str]:
         yield "There were no unlabelled clips, so the model learned from the labels alone."
         return
     if not lesson.speakers_set_aside:
-        yield "Speakers differ mainly by class, so their voices were not set aside."
+        yield "Speakers may differ mainly by class, so their voices were not set aside."
     elif lesson.voices > 1:
         yield f"Clips with no known speaker were grouped into {lesson.voices} voices."
     largest = f"{pool.mean(axis=0).max():.0%}"

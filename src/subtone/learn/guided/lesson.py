@@ -10,12 +10,16 @@ from subtone.learn.guided import teacher
 from subtone.learn.guided.algebra import one_hot
 from subtone.learn.guided.shares import estimate_shares
 from subtone.learn.guided.space import Space
-from subtone.learn.guided.student import Student, fit_student
+from subtone.learn.guided.student import Student
 from subtone.learn.guided.trust import Verdict, check_on_labels
 from subtone.learn.guided.voices import find_offsets, find_voices, is_well_known
 
 LEAST_CONTRAST_KEPT = 0.5
 """Speakers or sentences are not set aside if that would leave less of the classes' contrast."""
+LEAST_SPREAD_KEPT = 0.4
+WIDEST = 3
+FEWEST_PER_CLASS = 5
+"""Of unlabelled clips."""
 
 
 @dataclass(frozen=True)
@@ -46,17 +50,20 @@ def learn(space: Space, y: Integers, speakers: Integers | None = None, *, seed: 
     named = is_well_known(speakers)
     voices = speakers if named.all() else find_voices(widest, one_hot(y))
     offsets = np.where(named[:, None], find_offsets(widest, speakers), find_offsets(widest, voices))
-    speakers_set_aside = _keeps_contrast(widest - offsets, widest, y)
+    groups = np.where(named, speakers, -1 - voices)
+    is_ambiguous = _may_be_classes(offsets, widest, y, groups)
+    speakers_set_aside = not is_ambiguous and _keeps_contrast(widest - offsets, widest, y)
     teacher_points = widest - offsets if speakers_set_aside else widest
 
     shares = estimate_shares(teacher_points, y) if UNLABELLED in y else None
-    groups = np.where(named, speakers, -1 - voices)
     rng = np.random.default_rng(seed)
-    verdict = check_on_labels(points, teacher_points, y, groups, shares, rng)
+    # The teacher needs each class to show as a cluster, which it may not in such a pool.
+    is_small = np.sum(y == UNLABELLED) < FEWEST_PER_CLASS * (y.max() + 1)
+    doubtful = bool(is_small or is_ambiguous or shares is not None)
+    verdict = check_on_labels(points, teacher_points, y, groups, shares, rng, doubtful=doubtful)
     guesses = teacher.teach(teacher_points, y, shares)
-    student = fit_student(points, y, guesses.targets, verdict.trust.select(y, guesses))
     return Lesson(
-        Student(verdict.sharpness * student.weights, verdict.sharpness * student.bias),
+        verdict.train(points, y, guesses),
         guesses.targets,
         verdict,
         sentences=scripts.shape[1] + 1 if scripts.size else 0,
@@ -64,6 +71,18 @@ def learn(space: Space, y: Integers, speakers: Integers | None = None, *, seed: 
         speakers_set_aside=speakers_set_aside,
         shares_are_unequal=shares is not None,
     )
+
+
+def _may_be_classes(offsets: Floats, points: Floats, y: Integers, groups: Integers) -> bool:
+    """Tell whether voices fill the widest axes, while the labels cannot tell them from emotions.
+
+    They can as soon as two of them share a class or a speaker.
+    """
+    labelled = y != UNLABELLED
+    if any(len(np.unique(each[labelled])) < labelled.sum() for each in (y, groups)):
+        return False
+    after, before = (each[:, :WIDEST].var(axis=0).sum() for each in (points - offsets, points))
+    return bool(after < LEAST_SPREAD_KEPT * before)
 
 
 def _keeps_contrast(after: Floats, before: Floats, y: Integers) -> bool:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+from scipy.special import softmax
 
 from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.base import UNLABELLED
-from subtone.learn.guided.student import fit_student
+from subtone.learn.guided.student import Student, fit_student
 from subtone.learn.guided.teacher import Guesses, teach
 from subtone.learn.tuning import fit_sharpness, mean_recall
 
@@ -32,17 +33,35 @@ class Trust(StrEnum):
         return guesses.steady if self is Trust.STEADY else np.ones(len(y), dtype=bool)
 
 
-HEAD_STARTS = {Trust.NONE: 0.0, Trust.STEADY: 2.0, Trust.ALL: 2.0}
-"""Prior log odds. With few labels the check is noisy, and the pool usually helps."""
+HEAD_START = 2.5
+"""Prior log odds for the pool, or against a doubtful one. With few labels the check is noisy."""
+CAUTION = 2.0
+"""Divides the evidence, since clips of one speaker are not independent."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    trust: Trust
+    weights: dict[Trust, float]
+    """The student is a mean of one for each extent of trust, with these weights."""
     sharpness: float
     """The factor that turns the student's scores into honest log odds."""
     recalls: dict[Trust, float]
     """The UAR on held-out labels; empty if none could be held out."""
+
+    @property
+    def trust(self) -> Trust:
+        """The extent that weighs most, and of equals the furthest."""
+        return max(reversed(self.weights), key=self.weights.__getitem__)
+
+    def train(self, points: Floats, y: Integers, guesses: Guesses) -> Student:
+        """Give the student, whose scores are log odds."""
+        students = (
+            fit_student(points, y, guesses.targets, trust.select(y, guesses))
+            for trust in self.weights
+        )
+        factors = self.sharpness * np.fromiter(self.weights.values(), np.float32)
+        weights, biases = zip(*((each.weights, each.bias) for each in students), strict=True)
+        return Student(np.tensordot(factors, weights, axes=1), factors @ np.array(biases))
 
 
 def check_on_labels(
@@ -52,11 +71,15 @@ def check_on_labels(
     speakers: Integers,
     shares: Floats | None,
     rng: np.random.Generator,
+    *,
+    doubtful: bool,
 ) -> Verdict:
     """Hold out speakers in turn, teach and learn without them, and score their labelled clips."""
     rows = _sample(y, rng)
     points, teacher_points, y = points[rows], teacher_points[rows], y[rows]
     trusts = list(Trust) if UNLABELLED in y else [Trust.NONE]
+    head_start = -HEAD_START if doubtful else HEAD_START
+    odds = np.array([0 if trust is Trust.NONE else head_start for trust in trusts])
     scores = np.zeros((len(trusts), len(y), y.max() + 1))
     scored = np.zeros(len(y), dtype=bool)
     for held in _hold_out(y, speakers[rows], rng):
@@ -67,12 +90,13 @@ def check_on_labels(
             each[held] = student.score(points[held])
         scored |= held & (y != UNLABELLED)
     if not scored.any():
-        return Verdict(trusts[-1], UNCHECKED_SHARPNESS, {})
+        return Verdict(dict(zip(trusts, softmax(odds), strict=True)), UNCHECKED_SHARPNESS, {})
     scores, y = scores[:, scored], y[scored]
-    sharpnesses, losses = np.transpose([fit_sharpness(each, y) for each in scores])
-    best = np.argmax([HEAD_STARTS[trust] for trust in trusts] - losses * len(y))
+    losses = np.array([fit_sharpness(each, y)[1] for each in scores])
+    weights = softmax(odds - losses * len(y) / CAUTION)
+    sharpness, _ = fit_sharpness(np.tensordot(weights, scores, axes=1), y)
     recalls = {trust: mean_recall(each, y) for trust, each in zip(trusts, scores, strict=True)}
-    return Verdict(trusts[best], float(sharpnesses[best]), recalls)
+    return Verdict(dict(zip(trusts, weights, strict=True)), sharpness, recalls)
 
 
 def _sample(y: Integers, rng: np.random.Generator) -> Integers:

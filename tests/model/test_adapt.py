@@ -52,3 +52,10 @@ def test_certain_or_blank_models_can_adapt(training):
     adapted = Adapter.fit(training).apply(np.eye(3)[[0, 1, 1, 2]], np.zeros(4, int))
     np.testing.assert_allclose(adapted.sum(axis=1), 1)
     assert adapted.argmax(axis=1).tolist() == [0, 1, 1, 2]
+
+
+def test_a_class_that_swamped_training_is_not_taken_for_a_full_mix():
+    truth = np.r_[np.zeros(540, int), np.arange(60) % CLASSES]
+    adapter = Adapter.fit(hear(truth, np.random.default_rng(0), tilt=0, clarity=5))
+    assert gain(adapter, [1], 20) > -1
+    np.testing.assert_allclose(adapter.shares, 1 / CLASSES)

@@ -13,7 +13,7 @@ IMAGINED_CLIPS = 1.5
 # Beside the training clips, a new speaker's classes lie closer together and spread wider.
 CLOSENESS = 0.75
 WIDENING = 1.5
-LOPSIDED_SHARES = (0.5, 0.9)
+LOPSIDED_SHARES = (0.5, 0.9, 0.999)
 COST_PER_SHARE = 0.75
 
 
@@ -31,7 +31,7 @@ class Adapter:
     spread: Floats
     """A square root of the noise's covariance."""
     shares: Floats
-    """Of each class in training."""
+    """Of each class in a full mix: those of training, unless one class swamped it."""
 
     @classmethod
     def fit(cls, probabilities: Floats) -> Self:
@@ -45,6 +45,8 @@ class Adapter:
         # The floor is for models that fit their few training clips all but exactly.
         covariance += (0.05 * scores.var() + 1e-9) * np.eye(classes)
         shares = (counts + 1) / (counts + 1).sum()
+        if shares.max() > (1 + 1 / classes) / 2:  # Such a mix is lopsided, and no sign of a voice.
+            shares = np.full(classes, 1 / classes)
         return cls(CLOSENESS * means, np.linalg.cholesky(WIDENING * covariance), shares)
 
     def apply(self, probabilities: Floats, speakers: Integers) -> Floats:
@@ -74,9 +76,9 @@ class Adapter:
         evidence -= (count + IMAGINED_CLIPS) * np.square(offsets).sum(axis=1) / 2
         for index, tilt in enumerate(np.log(mixes) - offsets @ means.T):
             evidence[index] += np.logaddexp.reduce(fits + tilt, axis=1).sum()
-        # Beforehand, a full mix and a lopsided one are as likely. The last was fitted to the clips.
-        evidence[: len(full_mixes)] += np.log(len(means))
-        evidence[-1] -= COST_PER_SHARE * (len(means) - 1)
+        # Beforehand, full mixes are about as likely as lopsided ones, of which there are many.
+        evidence[: len(full_mixes)] += np.log(len(means) - 1)
+        evidence[-1] -= COST_PER_SHARE * (len(means) - 1)  # It was fitted to the clips.
         return _softmax(evidence)[: len(full_mixes)] @ offsets[: len(full_mixes)] @ self.spread.T
 
 

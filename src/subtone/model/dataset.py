@@ -104,16 +104,21 @@ def load_dataset(
 def gather(clips: pd.DataFrame, descriptions: Iterable[Description], inputs: Inputs) -> Dataset:
     """Collect the descriptions of a clip table, holding each vector only once."""
     outcomes: list[Description] = []
+    takes: dict[str, tuple[list[int], bytearray]] = {}
 
     def note(description: Description) -> Description:
-        outcomes.append(replace(description, vector=None))
+        for name, vector in description.views.items():
+            rows, values = takes.setdefault(name, ([], bytearray()))
+            rows.append(len(outcomes))
+            values += vector.tobytes()
+        outcomes.append(replace(description, vector=None, views={}))
         return description
 
     X = stack_vectors(map(note, descriptions), len(inputs.columns))
-    views = {}
-    for name in dict.fromkeys(name for outcome in outcomes for name in outcome.views):
-        rows = np.flatnonzero([name in outcome.views for outcome in outcomes])
-        views[name] = View(rows, np.stack([outcomes[row].views[name] for row in rows]))
+    views = {
+        name: View(np.array(rows), np.frombuffer(values, np.float32).reshape(len(rows), -1))
+        for name, (rows, values) in takes.items()
+    }
     return Dataset(tabulate(clips, outcomes), X, views, inputs)
 
 

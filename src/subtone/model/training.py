@@ -81,9 +81,8 @@ def train(
             "Training needs at least 1 labelled clip in each of 2 classes, and too few of them can "
             f"be used. The first is {printable(first['path'])}: {first['reason']}."
         )
-    model = fit_model(
-        dataset.close_up(), method=method, params=params, seed=seed, device=extractor.device
-    )
+    dataset = dataset.close_up()
+    model = fit_model(dataset, method=method, params=params, seed=seed, device=extractor.device)
     model.training["left_out"] = left_out["status"].value_counts().to_dict()
     for decision in model.training["decisions"]:
         log.info("%s", decision)

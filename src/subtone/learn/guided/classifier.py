@@ -21,8 +21,8 @@ EXTENTS = {
     Trust.ALL: "trusted fully",
 }
 
-LARGEST_POOL = 30_000
-"""About 30 clips for each axis of the space. It bounds the memory that fitting takes."""
+LARGEST_POOL = 20_000
+"""About 20 clips for each axis of the space. It bounds the memory that fitting takes."""
 
 
 class GuidedClassifier(Learner):
@@ -49,7 +49,7 @@ class GuidedClassifier(Learner):
     coef_ : array of shape (classes, columns)
     intercept_ : array of shape (classes,)
     rows_ : array of int
-        The rows that it learned from: all, but for unlabelled ones past a random 30,000.
+        The rows that it learned from: all, but for unlabelled ones past a random 20,000.
     label_distributions_ : array of shape (rows, classes)
         Their real and soft labels.
     trust_ : {"none", "steady", "all"}

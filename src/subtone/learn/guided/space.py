@@ -39,12 +39,13 @@ class Space:
 
     def project(self, X: Floats, rows: Integers | None = None) -> Floats:
         rows = np.arange(len(X)) if rows is None else rows
-        batches = gen_batches(len(rows), ROWS_AT_ONCE)
-        blocks = (X[rows[batch]].clip(*self.bounds) for batch in batches)
-        return np.concatenate([(block - self.mean) @ self.basis for block in blocks])
+        points = np.empty((len(rows), self.basis.shape[1]), np.result_type(X, self.basis))
+        for batch in gen_batches(len(rows), ROWS_AT_ONCE):
+            points[batch] = (X[rows[batch]].clip(*self.bounds) - self.mean) @ self.basis
+        return points
 
     def without_scripts(self, points: Floats) -> Floats:
-        return points - points @ self.scripts @ self.scripts.T
+        return points - points @ self.scripts @ self.scripts.T if self.scripts.size else points
 
 
 def find_space(
@@ -81,7 +82,7 @@ def find_space(
 
 def _find_gains(centred: Floats, weights: Floats) -> Floats:
     """Standardise and weight the columns, to a total variance of 1."""
-    spread = centred.std(axis=0, dtype=np.float64)
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64) / len(centred))
     weights = weights * (np.ptp(centred, axis=0) > 0)
     gains = weights / np.where(weights > 0, spread, 1) / (np.linalg.norm(weights) or 1)
     return gains.astype(np.float32)
@@ -98,13 +99,14 @@ def _gather_moves(
 
     So a faint corruption, which moves clips little, is ignored as thoroughly as a loud one.
     """
-    moves = [np.zeros((0, X.shape[1]), np.float32)]
-    for view in views.values():
-        some = rng.permutation(len(view.rows))[: MOST_MOVES // len(views)]
-        steps = view.X[some].clip(*bounds) - X[view.rows[some]].clip(*bounds)
+    samples = [rng.permutation(len(v.rows))[: MOST_MOVES // len(views)] for v in views.values()]
+    moves = np.empty((sum(map(len, samples)), X.shape[1]), np.float32)
+    parts = np.split(moves, np.cumsum([len(some) for some in samples], dtype=int))
+    for view, some, steps in zip(views.values(), samples, parts, strict=False):
+        np.subtract(view.X[some].clip(*bounds), X[view.rows[some]].clip(*bounds), out=steps)
         steps *= gains
-        moves.append(steps / (np.linalg.norm(steps) or 1))
-    return np.concatenate(moves, dtype=np.float32)
+        steps /= np.linalg.norm(steps) or 1
+    return moves
 
 
 def _find_axes(clips: Floats, moves: Floats) -> Floats:
@@ -115,7 +117,7 @@ def _find_axes(clips: Floats, moves: Floats) -> Floats:
     products = moves @ moves.T
     # The second term keeps rounding from breaking the factorisation if some moves are huge.
     products[np.diag_indices_from(products)] += FLOOR + 1e-5 * products.trace()
-    root = linalg.cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+    root = linalg.cholesky(products.T, lower=True, overwrite_a=True, check_finite=False)
     shared = linalg.solve_triangular(root, moves @ clips.T, lower=True, check_finite=False)
     powers, vectors = linalg.eigh(clips @ clips.T - shared.T @ shared, driver="evd")
     count = np.count_nonzero(powers[-DIMENSIONS:] > 1e-5 * powers[-1])

@@ -1,4 +1,4 @@
-"""Time each command and method on a small and a large input, with features cached. Needs Linux.
+"""CPU seconds of each command and method on one core, with features cached. Needs Linux.
 
     python -m benchmarks.commands CLIPS [--sizes 200 2000] [--only WORD]
 
@@ -14,7 +14,6 @@ import subtone
 from benchmarks.timing import material
 from benchmarks.timing.processes import SUBTONE, run
 from subtone.learn.registry import METHODS
-from subtone.runtime import count_cores
 
 CLIPS_PER_LABEL = 20
 """Of each class, so that the labels grow with the input."""
@@ -37,7 +36,7 @@ JOBS = [
 
 def time_job(job: str, clips: Path, model: Path) -> float:
     words = ({"CLIPS": clips, "MODEL": model}.get(word, word) for word in job.split())
-    return run(SUBTONE, *words, cores=count_cores(), cache=model.with_name("cache")).seconds
+    return run(SUBTONE, *words, cache=model.with_name("cache")).cpu_seconds
 
 
 def main() -> None:
@@ -56,7 +55,7 @@ def main() -> None:
                 table, index=False
             )
             time_job("train CLIPS --no-check-speech -o MODEL", table, model)  # Fills the cache.
-        print("| Command |", *(f"{size:,} clips, s |" for size in tables))
+        print("| Command |", *(f"{size:,} clips |" for size in tables))
         print("|---|" + "--:|" * len(tables))
         for job in (job for job in JOBS if arguments.only in job):
             seconds = (time_job(job, table, model) for table in tables.values())

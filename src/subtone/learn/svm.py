@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -24,6 +25,8 @@ from subtone.learn.tuning import (
 )
 
 COSTS = (1.0, 0.1, 10.0, 100.0)
+JITTER = 1e-9
+"""Lets rows that depend on others be factorised."""
 
 
 class Linear(NamedTuple):
@@ -49,7 +52,7 @@ def train_svms(
     scaler = StandardScaler().fit(X)
     scale = scaler.scale_ * np.sqrt(X.shape[1])
     X = (X - scaler.mean_) / scale
-    coordinates, to_columns = _within_span(X)
+    coordinates = _within_span(X)
     balance = class_balance(y) * (1 if weights is None else weights)
     for cost in costs:
         # The dual solver draws on one generator for the whole process, so threads would upset it.
@@ -57,20 +60,20 @@ def train_svms(
         slopes, bias = svm.coef_.T, svm.intercept_
         if len(bias) == 1:
             slopes, bias = slopes * [-1, 1], bias * [-1, 1]
-        if to_columns is not None:
-            slopes = X.T @ (to_columns @ slopes)
+        if coordinates is not X:
+            slopes = X.T @ solve_triangular(coordinates, slopes, lower=True, trans="T")
         slopes = slopes / scale[:, None]
         yield Linear(slopes, bias - scaler.mean_ @ slopes)
 
 
-def _within_span(X: Floats) -> tuple[Floats, Floats | None]:
-    """Swap wide rows for coordinates in their own span, where the same SVM trains sooner."""
+def _within_span(X: Floats) -> Floats:
+    """Swap wide rows for coordinates in their own span, where the same SVM trains sooner.
+
+    These are triangular, and the solver skips their zeros.
+    """
     if X.shape[1] < 2 * len(X) or not X.any():
-        return X, None
-    variances, axes = np.linalg.eigh(X @ X.T)
-    kept = variances > 1e-9 * variances[-1]
-    lengths = np.sqrt(variances[kept])
-    return axes[:, kept] * lengths, axes[:, kept] / lengths
+        return X
+    return np.linalg.cholesky(X @ X.T + JITTER * np.eye(len(X)))
 
 
 @estimator

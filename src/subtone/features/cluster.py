@@ -1,7 +1,6 @@
 """Extraction on a Dask cluster, whose workers see the audio at the same paths."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -43,7 +42,7 @@ def describe_on_cluster(
             client.wait_for_workers(1, timeout=SECONDS_FOR_FIRST_WORKER)
             ahead = max(TASKS_PER_THREAD * sum(client.nthreads().values()), FEWEST_TASKS_QUEUED)
             # As a task's result, a carried encoder travels once and outlives any worker.
-            weights = extractor.weights and os.path.realpath(extractor.weights)
+            weights = extractor.weights and Path(extractor.weights).absolute()
             localise = partial(replace, scheduler=None, workers=1, weights=weights)
             on_worker = client.submit(localise, extractor, pure=False)
             tasks = (

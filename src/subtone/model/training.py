@@ -107,8 +107,9 @@ def fit_models(
     datasets: Iterable[Dataset], *, method: str, params: Mapping[str, Any], seed: int, device: str
 ) -> Iterator[Model]:
     """Do ``fit_model`` on each. If only their labels differ, work that needs none is shared."""
-    learner = make_learner(method, params, random_state=seed, device=device, warm_start=True)
+    learner = None
     for dataset in map(_usable, datasets):
+        learner = learner or _start(dataset, method, params, seed, device=device, warm_start=True)
         yield _make_model(dataset, _fit(learner, dataset), method, params, seed)
 
 
@@ -146,13 +147,18 @@ def fit_learner(
     device: str = "auto",
 ) -> Learner:
     """Fit a method's estimator. Its classes number the labels in sorted order."""
-    return _fit(make_learner(method, params, random_state=seed, device=device), _usable(dataset))
+    return _fit(_start(dataset, method, params, seed, device=device), _usable(dataset))
+
+
+def _start(
+    dataset: Dataset, method: str, params: Mapping[str, Any] | None, seed: int, **context: Any
+) -> Learner:
+    columns = dataset.features.teacher_columns()
+    return make_learner(method, params, random_state=seed, teacher_columns=columns, **context)
 
 
 def _fit(learner: Learner, dataset: Dataset) -> Learner:
     check_labels(dataset.clips)
-    if getattr(learner, "teacher_columns", ()) is None:
-        learner.set_params(teacher_columns=dataset.features.teacher_columns())
     # Numbering the classes here keeps one that is named "-1" from being taken as unlabelled.
     classes = pd.factorize(dataset.clips["label"], sort=True)[0]
     return learner.fit(dataset.X, classes, groups=dataset.clips.get("speaker"), views=dataset.views)

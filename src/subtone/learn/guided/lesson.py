@@ -16,8 +16,9 @@ from subtone.learn.guided.voices import find_offsets, find_voices, is_well_known
 
 LEAST_CONTRAST_KEPT = 0.5
 """Speakers or sentences are not set aside if that would leave less of the classes' contrast."""
-LEAST_SPREAD_KEPT = 0.4
 WIDEST = 3
+LEAST_SPREAD_KEPT = 0.4
+"""Of that many widest axes. Speakers who each show one emotion leave about a quarter."""
 FEWEST_PER_CLASS = 5
 """Of unlabelled clips."""
 

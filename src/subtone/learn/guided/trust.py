@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from subtone.arrays import Floats, Integers, Mask
 from subtone.learn.base import UNLABELLED
+from subtone.learn.guided.shares import CAUTION
 from subtone.learn.guided.student import Student, fit_student
 from subtone.learn.guided.teacher import Guesses, teach
 from subtone.learn.tuning import fit_sharpness, mean_recall
@@ -35,8 +36,6 @@ class Trust(StrEnum):
 
 HEAD_START = 2.5
 """Prior log odds for the pool, or against a doubtful one. With few labels the check is noisy."""
-CAUTION = 2.0
-"""Divides the evidence, since clips of one speaker are not independent."""
 
 
 @dataclass(frozen=True)
